@@ -1,0 +1,25 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test
+
+demo: .venv/base-installed
+	$(BIN)/newsvane demo --out out/demo
+
+test: .venv/dev-installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports
+	$(BIN)/mypy
+	$(BIN)/pytest -q -n 2 --dist loadfile
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/base-installed: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --no-compile -e .
+	touch $@
+
+.venv/dev-installed: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --no-compile -e ".[dev]"
+	touch $@ .venv/base-installed

@@ -1,0 +1,71 @@
+"""Which headlines matter for a stock, and whether that signal predicts returns."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from newsvane.core.errors import InputError, NewsvaneError
+
+if TYPE_CHECKING:
+    from newsvane.api.annotation import annotate
+    from newsvane.api.auditing import audit
+    from newsvane.api.comparing import compare
+    from newsvane.api.demonstration import demo
+    from newsvane.api.distilling import train_impact
+    from newsvane.api.insider_flow import insiders
+    from newsvane.api.labelling import label
+    from newsvane.api.leakage_study import leakage
+    from newsvane.api.projects import Project
+    from newsvane.api.reactions import predict, train_reaction
+    from newsvane.api.text_studies import lexicon, topics
+    from newsvane.labelers.protocol import Labeler, LabelerInfo
+
+__version__ = "0.1.0"
+
+# Imported on first use, so that `newsvane --help` does not wait for Polars.
+_HOMES = {
+    "Labeler": "labelers.protocol",
+    "LabelerInfo": "labelers.protocol",
+    "Project": "api.projects",
+    "annotate": "api.annotation",
+    "audit": "api.auditing",
+    "compare": "api.comparing",
+    "demo": "api.demonstration",
+    "insiders": "api.insider_flow",
+    "label": "api.labelling",
+    "leakage": "api.leakage_study",
+    "lexicon": "api.text_studies",
+    "predict": "api.reactions",
+    "topics": "api.text_studies",
+    "train_impact": "api.distilling",
+    "train_reaction": "api.reactions",
+}
+
+__all__ = [
+    "InputError",
+    "Labeler",
+    "LabelerInfo",
+    "NewsvaneError",
+    "Project",
+    "annotate",
+    "audit",
+    "compare",
+    "demo",
+    "insiders",
+    "label",
+    "leakage",
+    "lexicon",
+    "predict",
+    "topics",
+    "train_impact",
+    "train_reaction",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'newsvane' has no attribute {name!r}")
+    return getattr(import_module(f"newsvane.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

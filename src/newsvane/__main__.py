@@ -1,0 +1,3 @@
+from newsvane.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Schemas, errors, the calendar, companies and users' files."""

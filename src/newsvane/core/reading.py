@@ -1,0 +1,40 @@
+"""A user's say in how their files are read."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Self
+
+from newsvane.core.errors import InputError
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Settles what a file leaves open. Every field is optional."""
+
+    timezone: str | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)
+    """Column names by role, such as `{"headline": "Text"}`."""
+    date_order: str | None = None
+    decimal: str | None = None
+    encoding: str = "utf-8"
+
+    def __post_init__(self) -> None:
+        if self.date_order not in (None, "dmy", "mdy"):
+            raise InputError(f"--date-order must be dmy or mdy, not {self.date_order!r}.")
+        if self.decimal not in (None, "point", "comma"):
+            raise InputError(f"--decimal must be point or comma, not {self.decimal!r}.")
+
+    @classmethod
+    def from_options(
+        cls,
+        timezone: str | None = None,
+        columns: Sequence[str] | None = None,
+        date_order: str | None = None,
+        decimal: str | None = None,
+        encoding: str = "utf-8",
+    ) -> Self:
+        """Build from the command line's options, where columns come as `ROLE=NAME`."""
+        for column in columns or ():
+            if "=" not in column:
+                raise InputError(f"--column takes ROLE=NAME, such as headline=Text, not {column!r}.")
+        return cls(timezone, dict(column.split("=", 1) for column in columns or ()), date_order, decimal, encoding)

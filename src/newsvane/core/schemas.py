@@ -1,0 +1,56 @@
+"""Columns and codes that the stages hand to each other."""
+
+from typing import Final
+
+import polars as pl
+
+UTC_TIME: Final = pl.Datetime("us", "UTC")
+
+DIRECTIONS: Final = ("positive", "negative", "neutral")
+CATEGORIES: Final = ("quantitative", "event", "analyst", "none")
+
+HEADLINES: Final = pl.Schema(
+    {
+        "row": pl.UInt32,  # position in the input, from 0
+        "ticker": pl.String,
+        "name": pl.String,
+        "headline": pl.String,
+        "published": UTC_TIME,  # 00:00 UTC of the date when precision is "date"; null when unknown
+        "precision": pl.String,  # "exact" or "date"
+    }
+)
+
+PRICES: Final = pl.Schema(
+    {
+        "ticker": pl.String,
+        "date": pl.Date,
+        "open": pl.Float64,  # on the same basis as close
+        "close": pl.Float64,
+        "adj_close": pl.Float64,  # equals close when the source has only one
+        "volume": pl.Float64,
+    }
+)
+
+LABELS: Final = pl.Schema(
+    {
+        "status": pl.String,  # "labelled", "dropped" (not about the company) or "failed"
+        "relevant": pl.Boolean,  # null when failed
+        "label": pl.String,  # one of DIRECTIONS; null unless labelled
+        "category": pl.String,  # one of CATEGORIES; null when the labeler has none
+        "recap": pl.Boolean,
+        "confidence": pl.Float64,
+        "p_positive": pl.Float64,
+        "p_negative": pl.Float64,
+        "p_neutral": pl.Float64,
+        "reason": pl.String,
+    }
+)
+
+
+def conform(frame: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
+    """Put the schema's columns first, typed and null where absent, and keep any others after them."""
+    typed = [
+        (pl.col(name) if name in frame.columns else pl.lit(None)).cast(dtype).alias(name)
+        for name, dtype in schema.items()
+    ]
+    return frame.with_columns(typed).select(*schema, pl.exclude(*schema))

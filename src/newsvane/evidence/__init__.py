@@ -1,0 +1,1 @@
+"""Statistics, intervals, placebos and the verdict."""

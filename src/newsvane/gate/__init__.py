@@ -1,0 +1,1 @@
+"""Decides which headlines are about a company, and which retell a story."""

@@ -1,0 +1,1 @@
+"""Readers that turn a (company, headline) pair into a label."""

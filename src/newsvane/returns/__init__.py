@@ -1,0 +1,1 @@
+"""Price checks, return horizons, benchmarks and intraday targets."""

@@ -1,0 +1,1 @@
+"""Clients for news, price and filing services."""

@@ -1,0 +1,1 @@
+"""Lexicons, topics, leakage and insider flow."""
