@@ -1,0 +1,61 @@
+"""Single-file HTML pages that need no network."""
+
+import math
+from functools import cache
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from newsvane import __version__
+
+MISSING = "–"
+
+
+def render_page(template: str, **context: Any) -> str:
+    """Fill a template from `reports/templates`. Every value is escaped unless it is `Markup`, as figures are."""
+    return _environment().get_template(template).render(**context)
+
+
+def _formatted(value: float | None, spec: str, scale: float = 1.0, unit: str = "") -> str:
+    if value is None or not math.isfinite(value):
+        return MISSING
+    return format(value * scale, spec).replace("-", "−") + unit
+
+
+def count(value: float | None) -> str:
+    """12345 as `12,345`."""
+    return _formatted(value, ",.0f")
+
+
+def percent(value: float | None, digits: int = 0) -> str:
+    """The fraction 0.123 as `12%`."""
+    return _formatted(value, f"z.{digits}f", 100, "%")
+
+
+def basis_points(value: float | None, digits: int = 1) -> str:
+    """The return 0.00123 as `+12.3`."""
+    return _formatted(value, f"+z,.{digits}f", 10_000)
+
+
+def signed(value: float | None, digits: int = 3) -> str:
+    """0.1234 as `+0.123`."""
+    return _formatted(value, f"+z.{digits}f")
+
+
+def number(value: float | None, digits: int = 2) -> str:
+    """1234.567 as `1,234.57`."""
+    return _formatted(value, f"z,.{digits}f")
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("newsvane.reports"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(count=count, percent=percent, bp=basis_points, signed=signed, number=number)
+    environment.globals["version"] = __version__
+    return environment
