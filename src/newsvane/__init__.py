@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from newsvane.core.errors import InputError, NewsvaneError
+from newsvane.core.reading import Reading
 
 if TYPE_CHECKING:
     from newsvane.api.annotation import annotate
@@ -12,7 +13,7 @@ if TYPE_CHECKING:
     from newsvane.api.demonstration import demo
     from newsvane.api.distilling import train_impact
     from newsvane.api.insider_flow import insiders
-    from newsvane.api.labelling import label
+    from newsvane.api.labelling import label, label_file
     from newsvane.api.leakage_study import leakage
     from newsvane.api.projects import Project
     from newsvane.api.reactions import predict, train_reaction
@@ -32,6 +33,7 @@ _HOMES = {
     "demo": "api.demonstration",
     "insiders": "api.insider_flow",
     "label": "api.labelling",
+    "label_file": "api.labelling",
     "leakage": "api.leakage_study",
     "lexicon": "api.text_studies",
     "predict": "api.reactions",
@@ -46,12 +48,14 @@ __all__ = [
     "LabelerInfo",
     "NewsvaneError",
     "Project",
+    "Reading",
     "annotate",
     "audit",
     "compare",
     "demo",
     "insiders",
     "label",
+    "label_file",
     "leakage",
     "lexicon",
     "predict",

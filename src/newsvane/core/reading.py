@@ -1,7 +1,7 @@
 """A user's say in how their files are read."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 from newsvane.core.errors import InputError
@@ -17,12 +17,17 @@ class Reading:
     date_order: str | None = None
     decimal: str | None = None
     encoding: str = "utf-8"
+    columns_required: bool = field(default=True, repr=False)
 
     def __post_init__(self) -> None:
         if self.date_order not in (None, "dmy", "mdy"):
             raise InputError(f"--date-order must be dmy or mdy, not {self.date_order!r}.")
         if self.decimal not in (None, "point", "comma"):
             raise InputError(f"--decimal must be point or comma, not {self.decimal!r}.")
+
+    def for_other_file(self) -> Self:
+        """The same reading for a second file of the command, which need not have the columns named for the first."""
+        return replace(self, columns_required=False)
 
     @classmethod
     def from_options(

@@ -1,0 +1,85 @@
+"""Label headlines: a frame or one headline in memory, or a file of any size in parts."""
+
+from collections.abc import Sequence
+from os import PathLike
+
+import polars as pl
+
+from newsvane.api.label_parts import LabelSummary, PartJob, label_in_parts, output_rows
+from newsvane.core.errors import InputError
+from newsvane.core.headlines import read_headlines
+from newsvane.core.reading import Reading
+from newsvane.core.tables import Source, read_table
+from newsvane.core.universe import Universe, universe_for
+from newsvane.gate.repeats import find_repeats
+from newsvane.labelers.protocol import Labeler
+
+Labelers = str | Labeler | Sequence[str | Labeler]
+
+
+def label(
+    source: Source | Sequence[str],
+    *,
+    ticker: str | None = None,
+    name: str | None = None,
+    universe: Source | Universe | None = None,
+    labeler: Labelers = "impact",
+    reading: Reading = Reading(),
+) -> pl.DataFrame:
+    """Label a file or frame of headlines or, given `ticker` or `name`, one headline or a list of them.
+
+    Returns one row for each input row, in order: the input's columns, then the gate's and the labelers'.
+    """
+    if ticker is not None or name is not None:
+        source = _pairs_about(source, ticker, name)
+    elif isinstance(source, list | tuple):
+        raise InputError("Say which company these headlines are judged for, with ticker= or name=.")
+    table = read_table(source, reading)  # type: ignore[arg-type]
+    headlines = read_headlines(table)
+    job = PartJob(universe_for(headlines, universe, reading), _listed(labeler))
+    judged = job.judge(headlines)
+    return output_rows(table.frame, judged, find_repeats(judged.lazy()), job.names)
+
+
+def label_file(
+    source: str | PathLike[str],
+    out: str | PathLike[str],
+    *,
+    universe: Source | Universe | None = None,
+    labeler: Labelers = "impact",
+    reading: Reading = Reading(),
+    ray: str | None = None,
+) -> LabelSummary:
+    """Write what `label` returns to `out`, in bounded memory. A killed run resumes where it stopped.
+
+    With `ray`, the parts are labelled on that cluster, whose nodes must all reach the folder of `out`.
+    """
+    return label_in_parts(source, out, universe, _listed(labeler), reading, ray)
+
+
+def _listed(labeler: Labelers) -> tuple[str | Labeler, ...]:
+    return (labeler,) if isinstance(labeler, str | Labeler) else tuple(labeler) or ("impact",)
+
+
+def _pairs_about(headlines: object, ticker: str | None, name: str | None) -> pl.DataFrame:
+    if not isinstance(headlines, str | list | tuple):
+        raise InputError("ticker= and name= go with headline text. A file or frame gives them in columns.")
+    texts = pl.Series("headline", [headlines] if isinstance(headlines, str) else headlines, dtype=pl.String)
+    target = {key: pl.lit(value) for key, value in (("ticker", ticker), ("name", name)) if value is not None}
+    return texts.to_frame().with_columns(**target).select(*target, "headline")
+
+
+def describe(rows: pl.DataFrame) -> str:
+    """The first row's filled columns, one to a line."""
+    filled = {column: value for column, value in rows.row(0, named=True).items() if value is not None}
+    width = max(map(len, filled))
+    return "".join(
+        f"{column:<{width}}  {f'{value:.3f}' if isinstance(value, float) else value}\n"
+        for column, value in filled.items()
+    )
+
+
+def has_failures(rows: pl.DataFrame) -> bool:
+    """Whether any labeler left a row of `label`'s result unanswered."""
+    ours = [column for column in rows.columns if column.endswith(".status")] or ["status"]
+    return any((rows[column].cast(pl.String) == "failed").any() for column in ours)

@@ -1,0 +1,132 @@
+"""Reads a table of headlines into the columns that every stage expects."""
+
+import html
+import re
+from dataclasses import replace
+
+import polars as pl
+
+from newsvane.core.errors import InputError
+from newsvane.core.limits import MAX_HEADLINE_CHARACTERS
+from newsvane.core.reading import Reading
+from newsvane.core.schemas import HEADLINES, conform
+from newsvane.core.tables import FILE_COLUMN, Source, Table, column_key, read_table
+from newsvane.core.times import read_times
+from newsvane.core.universe import NAME_COLUMNS, TICKER_COLUMNS, ticker_expr
+
+HEADLINE_COLUMNS = ("headline", "title", "headlines", "news headline", "article title", "news title", "text", "news")
+_TIME_COLUMNS = (
+    *("published", "publishedat", "publishedtime", "publishtime", "timepublished", "pubdate", "publisheddate"),
+    *("publishdate", "publicationdate", "datepublished", "timestamp", "datetime", "ts", "createdat", "created"),
+    *("date", "day", "time", "newsdate", "asof", "asofdate", "tradedate"),
+)
+_ZONE_SUFFIX = re.compile(r"(utc|gmt|et|est|edt|eastern|ny|nyc|ct|central|pt|pst|pdt|pacific|cet|cest|local)?")
+_ENTITY = r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z]\w{1,10});"
+_UNTIDY = r"^[ ']|  | $|[\s\p{Cc}\p{Cf}&&[^ ]]"
+# What a quote that never closes leaves in a cell: a line break, then another row's ticker or date.
+_SWALLOWED_ROW = r"\n(?:[^\n]*[,;\t])?(?:[A-Z.\-]{1,6}[,;\t]\S|\d{4}-\d\d-\d\d)"
+
+
+def read_headlines(
+    source: Source, reading: Reading = Reading(), need_times: bool = False, need_text: bool = True
+) -> pl.DataFrame:
+    """One row of `schemas.HEADLINES` for each row of the source.
+
+    With `need_times`, a time column must exist and its zone must be known. Undated rows have a null `published`.
+    """
+    table = read_table(source, reading) if not isinstance(source, Table) else source
+    rows = read_pairs(table, need_text)
+    times = read_published(table, need_times)
+    return conform(rows if times is None else rows.hstack(times), HEADLINES)
+
+
+def read_pairs(table: Table, need_text: bool = True) -> pl.DataFrame:
+    """`row`, `ticker`, `name` and the cleaned `headline`. A company with only a name uses it as its ticker."""
+    headline = (table.require if need_text else table.find)("headline", *HEADLINE_COLUMNS)
+    ticker, name = table.find("ticker", *TICKER_COLUMNS), table.find("name", *NAME_COLUMNS)
+    if not ticker and not name:
+        ticker = table.require("ticker", *TICKER_COLUMNS, FILE_COLUMN)
+    rows = table.frame.with_columns(
+        row=pl.int_range(pl.len(), dtype=pl.UInt32) + table.first_row,
+        ticker=ticker_expr(pl.coalesce(table.text(ticker), table.text(name))),
+        name=table.text(name),
+        headline=table.text(headline),
+    ).select("row", "ticker", "name", "headline")
+    if ticker:
+        several = table.frame.select(table.text(ticker).str.contains(r"\w\s*[,;|]\s*\S")).to_series()
+        table.refuse(several, ticker, "a row takes one ticker. Give each company its own row")
+    if headline:
+        too_long = rows["headline"].str.len_chars() > MAX_HEADLINE_CHARACTERS
+        table.refuse(too_long, headline, f"a headline may have at most {MAX_HEADLINE_CHARACTERS:,} characters")
+        table.refuse(rows["headline"].str.contains(_SWALLOWED_ROW), headline, "a quote opens here and never closes")
+    return rows.with_columns(clean_text(pl.col("headline")), clean_text(pl.col("name")))
+
+
+def time_columns(table: Table) -> list[str]:
+    """The column that dates the rows, or a date column and a time-of-day column; empty when there is none."""
+    chosen = next((role for role in ("published", "time", "date") if role in table.reading.columns), None)
+    if chosen:
+        return list(filter(None, [table.find(chosen)]))
+    found = [
+        column
+        for name in _TIME_COLUMNS
+        for column in table.frame.columns
+        if (key := column_key(column)).startswith(name) and _ZONE_SUFFIX.fullmatch(key[len(name) :])
+    ]
+    clocks = [column for column in found if _holds_only_clock_times(table, column)]
+    dates = [column for column in dict.fromkeys(found) if column not in clocks]
+    if dates and clocks:
+        return [dates[0], clocks[0]]
+    # Of a date column and a fuller time column, the one with times of day says more.
+    timed = [column for column in dates if table.frame[column].head(200).cast(pl.String).str.contains(":").any()]
+    return (timed or dates)[:1]
+
+
+def read_published(table: Table, need_times: bool) -> pl.DataFrame | None:
+    """`published` and `precision`, or None for a table without times."""
+    columns = time_columns(table)
+    if not columns and need_times:
+        raise InputError(
+            f"{table.origin} has no date or time column. Its columns are: {', '.join(table.frame.columns[:30])}."
+            " Rename one to 'published', or give --column published=NAME."
+        )
+    if len(columns) == 2:
+        day, joined = table.text(columns[0]), " ".join(columns)
+        stamp = pl.concat_str(day.str.replace(r"[ T]00:00:00\S*$", ""), table.text(columns[1]), separator=" ")
+        table, columns = replace(table, frame=table.frame.select(pl.coalesce(stamp, day).alias(joined))), [joined]
+    return read_times(table, columns[0], need_times) if columns else None
+
+
+def _holds_only_clock_times(table: Table, column: str) -> bool:
+    sample = table.frame.head(200).select(table.text(column)).to_series().drop_nulls()
+    return bool(sample.len()) and bool(sample.str.contains(r"^\d\d?:\d\d").all())
+
+
+def clean_text(text: pl.Expr) -> pl.Expr:
+    """Decode HTML entities and tidy white space. Blank text becomes null."""
+    return text.map_batches(_cleaned, return_dtype=pl.String, is_elementwise=True)
+
+
+def story_key(headline: pl.Expr) -> pl.Expr:
+    """A cleaned headline without differences of case, quotes or a final stop."""
+    plain = headline.str.to_lowercase().str.replace_many(["’", "‘", "“", "”", "–", "—"], ["'", "'", '"', '"', "-", "-"])
+    return plain.str.strip_chars_end(". ")
+
+
+def _cleaned(text: pl.Series) -> pl.Series:
+    # Few rows need either step, so each touches only those.
+    escaped = text.str.contains(_ENTITY).arg_true()
+    if len(escaped):
+        text = text.clone().scatter(escaped, [_unescaped(value) for value in text.gather(escaped)])
+    untidy = text.str.contains(_UNTIDY).arg_true()
+    if len(untidy):
+        tidy = text.gather(untidy).str.replace_all(r"\p{Cf}", "").str.replace_all(r"[\s\p{Cc}]+", " ").str.strip_chars()
+        # The apostrophe that keeps a spreadsheet from running a cell is not part of the text.
+        text = text.clone().scatter(untidy, tidy.str.replace(r"^'([=+\-@])", "${1}"))
+    return text.replace("", None)
+
+
+def _unescaped(text: str) -> str:
+    for _ in range(2):  # feeds often escape twice
+        text = re.sub(r"&(?:amp;)?" + _ENTITY[1:], lambda entity: html.unescape(entity[0]), text)
+    return text

@@ -1,0 +1,109 @@
+"""Reads daily prices: long, one column per ticker, yfinance's two-level columns, or a folder of files."""
+
+import re
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+
+import polars as pl
+
+from newsvane.core.errors import InputError
+from newsvane.core.formats import is_readable
+from newsvane.core.reading import Reading
+from newsvane.core.schemas import PRICES, conform
+from newsvane.core.tables import Source, Table, column_key, read_table
+from newsvane.core.times import read_dates
+from newsvane.core.universe import TICKER_COLUMNS, ticker_expr
+
+_FIELDS = {
+    "open": ("open price", "opening price", "px open"),
+    "close": ("close price", "closing price", "close/last", "last", "px last", "price", "last price"),
+    "adj_close": ("adjusted close", "adjusted", "close adj", "adj close price", "adjusted close price"),
+    "adj_open": ("adjusted open",),
+    "volume": ("vol",),
+    "split": ("split ratio", "split factor", "split coefficient"),
+}
+_DATE_COLUMNS = ("date", "day", "trade date", "trading day", "datetime", "timestamp", "time", "index", "column 1")
+_TWO_LEVELS = re.compile(r"\('([^']*)', '([^']*)'\)")
+
+
+def read_prices(source: Source, reading: Reading = Reading()) -> pl.DataFrame:
+    """Rows of `schemas.PRICES` in ticker and date order, with `split` (new shares for each old) when given."""
+    reading = reading.for_other_file()
+    if isinstance(source, str | PathLike) and Path(source).is_dir():
+        files = sorted(filter(is_readable, Path(source).iterdir()))
+        frames = [_long(read_table(file, reading), file.name.removesuffix(".gz").rsplit(".", 1)[0]) for file in files]
+        origin = str(source)
+    else:
+        table = read_table(source, reading)
+        frames, origin = [_long(table)], table.origin
+    if not any(frame.height for frame in frames):
+        raise InputError(f"{origin} holds no prices.")
+    prices = pl.concat(frames, how="diagonal_relaxed").with_columns(ticker_expr(pl.col("ticker")))
+    return _without_copies(prices, origin)
+
+
+def _long(table: Table, lone_ticker: str | None = None) -> pl.DataFrame:
+    day = table.require("date", *_DATE_COLUMNS)
+    dates = read_dates(table, day).alias("date")
+    table.refuse(dates.is_null(), day, "the date is missing")
+    if ticker := table.find("ticker", *TICKER_COLUMNS, "name"):
+        tickers = table.frame.select(table.text(ticker)).to_series()
+        table.refuse(tickers.is_null(), ticker, "the ticker is missing")
+        return _bars(table, dates, tickers)
+    if stacked := _two_level_columns(table):
+        return pl.concat(
+            [_bars(replace(table, frame=frame), dates, symbol) for symbol, frame in stacked.items()], how="diagonal"
+        )
+    if table.find("close", *_FIELDS["close"]) or table.find("adj_close", *_FIELDS["adj_close"]):
+        return _bars(table, dates, lone_ticker or table.require("ticker", *TICKER_COLUMNS))
+    symbols = [column for column in table.frame.columns if column != day and not column.startswith("column_")]
+    if not symbols:
+        table.require("close")
+    return pl.concat(
+        [_bars(replace(table, reading=replace(table.reading, columns={"close": s})), dates, s, True) for s in symbols]
+    )
+
+
+def _two_level_columns(table: Table) -> dict[str, pl.DataFrame]:
+    """Each ticker's own fields, whichever level holds the tickers."""
+    columns: dict[str, dict[str, pl.Series]] = {}
+    levels = [(match[1], match[2], match[0]) for match in map(_TWO_LEVELS.fullmatch, table.frame.columns) if match]
+    fields_first = any(column_key(first) in ("close", "adjclose") for first, _, _ in levels)
+    for first, second, column in levels:
+        field, symbol = (first, second) if fields_first else (second, first)
+        columns.setdefault(symbol, {})[field] = table.frame[column]
+    return {symbol: pl.DataFrame(fields) for symbol, fields in columns.items()}
+
+
+def _bars(table: Table, dates: pl.Series, ticker: pl.Series | str, close_only: bool = False) -> pl.DataFrame:
+    # Yahoo's own "Stock Splits" column is left alone: its closes are already adjusted for splits.
+    roles = ["close"] if close_only else list(_FIELDS)
+    found = {role: column for role in roles if (column := table.find(role, *_FIELDS[role]))}
+    found.setdefault("close", found.get("adj_close") or table.require("close", *_FIELDS["close"]))
+    found.setdefault("adj_close", found["close"])
+    if found["close"] == found["adj_close"] and "adj" in found["close"].lower():
+        # An unadjusted open beside only an adjusted close would put the two ends on different bases.
+        found = {role: column for role, column in found.items() if role != "open"}
+        found |= {"open": found["adj_open"]} if "adj_open" in found else {}
+    found.pop("adj_open", None)
+    numbers = {column: table.numbers(column) for column in set(found.values())}
+    for role in found.keys() & {"open", "close", "adj_close"}:
+        table.refuse(numbers[found[role]] < 0, found[role], "a price cannot be negative. Are these returns?")
+    bars = pl.DataFrame({"date": dates, **{role: numbers[column] for role, column in found.items()}})
+    bars = conform(bars.with_columns(ticker=pl.lit(ticker)), PRICES)
+    # Vendors write 0 for "no price" and "no split".
+    bars = bars.with_columns(pl.exclude("ticker", "date", "volume").replace(0, None))
+    return bars.filter(pl.any_horizontal(pl.col("open", "close", "adj_close").is_not_null()))
+
+
+def _without_copies(prices: pl.DataFrame, origin: str) -> pl.DataFrame:
+    prices = prices.sort("ticker", "date")
+    again = (pl.col("ticker") == pl.col("ticker").shift()) & (pl.col("date") == pl.col("date").shift())
+    differs = pl.any_horizontal(
+        pl.col(name).ne_missing(pl.col(name).shift()) for name in ("open", "close", "adj_close")
+    )
+    if (clashes := prices.filter(again & differs)).height:
+        ticker, day = clashes.select("ticker", "date").row(0)
+        raise InputError(f"{origin}: {ticker} has different prices for {day}. Keep one row for each ticker and day.")
+    return prices.filter(~again.fill_null(False))

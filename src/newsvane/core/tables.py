@@ -1,0 +1,160 @@
+"""A user's table, whose columns are found by their usual names."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias, Union
+
+import polars as pl
+
+from newsvane.core.errors import InputError
+from newsvane.core.formats import is_readable, read_parts
+from newsvane.core.numbers import MISSING, decimal_mark, parse_numbers
+from newsvane.core.reading import Reading
+
+if TYPE_CHECKING:
+    import pandas
+
+Source: TypeAlias = Union[str, PathLike[str], pl.DataFrame, "pandas.DataFrame", "Table"]
+
+# Added to the rows of a folder, where each file is usually named after its ticker.
+FILE_COLUMN = "file_name"
+
+
+def column_key(name: str) -> str:
+    """A column name without case, spaces or punctuation."""
+    return re.sub(r"[\W_]+", "", name.lower())
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows as the user gave them, and where they came from."""
+
+    frame: pl.DataFrame
+    origin: str
+    reading: Reading = Reading()
+    first_row: int = 0
+    """Position of the first row in the whole input, when this is a part of it."""
+
+    def find(self, role: str, *usual_names: str) -> str | None:
+        """The column that plays a role: the one that the user named, else the first with a usual name."""
+        chosen = self.reading.columns.get(role)
+        if chosen == "":
+            return None
+        if chosen is not None and (column := self._named(chosen)):
+            return column
+        if chosen is not None and self.reading.columns_required:
+            raise InputError(f"{self.origin} has no column {chosen!r}. Its columns are: {self._listing()}.")
+        names = usual_names if role in usual_names else (role, *usual_names)
+        return next(filter(None, map(self._named, names)), None)
+
+    def require(self, role: str, *usual_names: str) -> str:
+        """Like `find`, but a missing column is an error."""
+        if column := self.find(role, *usual_names):
+            return column
+        raise InputError(
+            f"{self.origin} has no {role} column. Its columns are: {self._listing()}."
+            f" Rename one to {role!r}, or give --column {role}=NAME."
+        )
+
+    def text(self, column: str | None) -> pl.Expr:
+        """A column as trimmed text, null where it is blank or absent."""
+        if column is None:
+            return pl.lit(None, pl.String)
+        values = pl.nth(self.frame.get_column_index(column))
+        if self.frame.schema[column] == pl.List:
+            values = values.cast(pl.List(pl.String)).list.join(";")
+        elif self.frame.schema[column].is_nested() or self.frame.schema[column] == pl.Object:
+            raise InputError(f"{self.origin}: column {column!r} holds nested values where text is expected.")
+        return values.cast(pl.String).str.strip_chars().replace("", None)
+
+    def numbers(self, column: str) -> pl.Series:
+        """A column as floats, null where it is blank. Anything else that is not a number is an error."""
+        values = self.frame[column]
+        if values.dtype.is_numeric() or values.dtype in (pl.Boolean, pl.Null):
+            return values.cast(pl.Float64).fill_nan(None)
+        text = self.frame.select(self.text(column)).to_series()
+        mark = self.reading.decimal or decimal_mark(text, self.frame)
+        if mark is None:
+            self.refuse(text.str.contains(","), column, "is the comma a decimal mark? Give --decimal point or comma")
+        parsed = parse_numbers(text, mark or "point")
+        if parsed.null_count() > text.null_count():
+            self.refuse(parsed.is_null() & ~text.str.to_lowercase().is_in(MISSING), column, "this is not a number")
+        return parsed
+
+    def refuse(self, bad: pl.Series, column: str, problem: str) -> None:
+        """Raise for the first row that is `bad`, naming the file, row, column and value."""
+        if bad.any():
+            position = int(bad.arg_true()[0])
+            value = str(self.frame[column][position] or "")[:80]
+            raise InputError(
+                f"{self.origin}, row {self.first_row + position + 1}, column {column!r}, value {value!r}: {problem}."
+            )
+
+    def _named(self, name: str) -> str | None:
+        if name in self.frame.columns:
+            return name
+        return next((column for column in self.frame.columns if column_key(column) == column_key(name)), None)
+
+    def _listing(self) -> str:
+        return ", ".join(self.frame.columns[:30])
+
+
+def read_table(source: Source, reading: Reading = Reading()) -> Table:
+    """Read a whole file, folder of files or frame. Blank rows are not rows."""
+    parts = list(table_parts(source, reading))
+    frame = pl.concat([part.frame for part in parts], how="diagonal_relaxed")
+    return Table(frame, parts[0].origin, parts[0].reading)
+
+
+def table_parts(source: Source, reading: Reading = Reading()) -> Iterator[Table]:
+    """Read a source in parts of bounded size. There is always at least one."""
+    if isinstance(source, Table):
+        yield source
+    elif isinstance(source, str | PathLike):
+        position, frame = 0, None
+        for frame in _frames(Path(source), reading.encoding):
+            rows = _without_blank_rows(frame)
+            yield Table(rows, str(source), reading, position)
+            position += rows.height
+        if frame is None:
+            raise InputError(f"{source} is empty.")
+    else:
+        yield Table(_as_polars(source), "The data frame", reading)
+
+
+def _frames(path: Path, encoding: str) -> Iterator[pl.DataFrame]:
+    if not path.is_dir():
+        yield from read_parts(path, encoding)
+        return
+    for file in sorted(filter(is_readable, path.iterdir())):
+        stem = Path(file.name.removesuffix(".gz")).stem
+        for frame in read_parts(file, encoding):
+            yield frame if FILE_COLUMN in frame.columns else frame.with_columns(pl.lit(stem).alias(FILE_COLUMN))
+
+
+def _without_blank_rows(frame: pl.DataFrame) -> pl.DataFrame:
+    blank = [
+        pl.nth(at).str.strip_chars().fill_null("") == "" if dtype == pl.String else pl.nth(at).is_null()
+        for at, (name, dtype) in enumerate(frame.schema.items())
+        if name != FILE_COLUMN
+    ]
+    return frame.filter(~pl.all_horizontal(blank)) if blank and frame.select(blank[0].any()).item() else frame
+
+
+def _as_polars(frame: Any) -> pl.DataFrame:
+    if isinstance(frame, pl.DataFrame | pl.LazyFrame):
+        return frame.lazy().collect()
+    if not hasattr(frame, "reset_index"):
+        raise InputError(f"Expected a path or a Polars or pandas frame, not {type(frame).__name__}.")
+    if any(frame.index.names) or frame.index.dtype.kind == "M":
+        taken = any(name in frame.columns for name in frame.index.names if name)
+        frame = frame.reset_index(drop=taken)
+    # A two-level column whose second level is blank is the former index.
+    names = [str(name[0] if isinstance(name, tuple) and not name[-1] else name) for name in frame.columns]
+    try:
+        return pl.from_pandas(frame.set_axis(names, axis="columns"))
+    except (ValueError, TypeError) as error:
+        raise InputError(f"The data frame cannot be read: {error}") from None

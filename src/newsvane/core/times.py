@@ -1,0 +1,217 @@
+"""Dates and times as people write them, and how much of each can be trusted."""
+
+import re
+from datetime import date, datetime, time
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+import polars as pl
+
+from newsvane.core.errors import InputError
+from newsvane.core.formats import PART_ROWS
+from newsvane.core.numbers import MISSING
+from newsvane.core.schemas import UTC_TIME
+from newsvane.core.tables import Table
+
+_NEW_YORK, _PACIFIC = "America/New_York", "America/Los_Angeles"
+_ZONES = {
+    **dict.fromkeys(("utc", "gmt"), "UTC"),
+    **dict.fromkeys(("et", "est", "edt", "eastern", "ny", "nyc"), _NEW_YORK),
+    **dict.fromkeys(("ct", "central"), "America/Chicago"),
+    **dict.fromkeys(("pt", "pst", "pdt", "pacific"), _PACIFIC),
+    **dict.fromkeys(("cet", "cest"), "Europe/Paris"),
+}
+_HOURS_FROM_UTC = {"z": 0, "est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7}
+_HOURS_FROM_UTC |= {"bst": 1, "cet": 1, "cest": 2, "jst": 9, "hkt": 8}
+_STAMP = (
+    r"(?i)^(?<day>.*?)(?:(?:T|,? +(?:at +)?)(?<hour>\d\d?):(?<minute>\d\d)(?::(?<second>\d\d(?:[.,]\d+)?))?"
+    r" *(?:(?<half>[ap])\.?m\.?)? *(?<zone>[a-z+\-(][\w/:+\-() ]*)?)?$"
+)
+_NUMERIC_DAY = re.compile(r"(\d\d?)[/.\- ]+(\d\d?)[/.\- ]+(\d{4}|\d\d)")
+_DAY_NOISE = re.compile(r"(?i)^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(?:st|nd|rd|th)\b|(?<=sep)t\b")
+_SPELLED_DAYS = ("%Y %m %d", "%d %b %Y", "%b %d %Y", "%d %B %Y", "%B %d %Y", "%d %b %y", "%b %d %y", "%Y %b %d")
+_EXCEL_EPOCH_DAYS = 25_569
+
+
+def read_times(table: Table, column: str, need_zone: bool = True) -> pl.DataFrame:
+    """`published` in UTC and its `precision`, null where blank.
+
+    A bare date or a placeholder stamp becomes 00:00 UTC of that date, with precision "date".
+    Times with no zone are refused when `need_zone`, and otherwise read as UTC.
+    """
+    stamps = _stamps(table, column)
+    clock, zoneless = pl.col("clock"), pl.col("zone").is_null()
+    # Midnight with no zone is how spreadsheets and pandas write a bare date.
+    timed = pl.col("timed") & ~(zoneless & (clock.dt.time() == time(0)))
+    stamps = stamps.with_columns(timed=timed & ~_all_the_same(clock.dt.time(), pl.col("timed")))
+    default_zone = _default_zone(table, column)
+    if default_zone is None and need_zone:
+        table.refuse(
+            stamps.select(pl.col("timed") & zoneless).to_series(),
+            column,
+            "this time has no zone. Give --timezone, such as UTC or America/New_York",
+        )
+    stamps = stamps.with_columns(moment=_in_utc(table, column, stamps, default_zone or "UTC"))
+    moment = pl.col("moment")
+    exact = pl.col("timed") & ~is_placeholder(moment) & ~_all_the_same(moment.dt.time(), pl.col("timed"))
+    day = pl.when(pl.col("timed") & is_placeholder(moment)).then(moment.dt.date()).otherwise(clock.dt.date())
+    return stamps.select(
+        published=pl.when(exact).then(moment).otherwise(day.cast(UTC_TIME)),
+        precision=pl.when(clock.is_null()).then(None).when(exact).then(pl.lit("exact")).otherwise(pl.lit("date")),
+    )
+
+
+def read_dates(table: Table, column: str) -> pl.Series:
+    """Calendar dates as written, null where blank."""
+    return _stamps(table, column)["clock"].dt.date().alias(column)
+
+
+def is_placeholder(moment: pl.Expr) -> pl.Expr:
+    """Google News stamps an item whose time it does not know with midnight Pacific."""
+    return moment.dt.convert_time_zone(_PACIFIC).dt.time() == time(0)
+
+
+def _all_the_same(time_of_day: pl.Expr, timed: pl.Expr) -> pl.Expr:
+    times = time_of_day.filter(timed)
+    return (times.len() > 1) & (times.min() == times.max()).fill_null(False)
+
+
+def _stamps(table: Table, column: str) -> pl.DataFrame:
+    """Each value as the `clock` reading written, its `zone` if it has one, and whether it is `timed`."""
+    values = table.frame[column]
+    if values.dtype in (pl.Date, pl.Datetime):
+        zone = getattr(values.dtype, "time_zone", None)
+        clock = values.dt.replace_time_zone(None) if zone else values
+        offset = values.dt.to_string("%z") if zone and zone != "UTC" else pl.lit(zone, pl.String)
+        stamps = pl.DataFrame({"clock": clock.cast(pl.Datetime("us"))})
+        return stamps.with_columns(zone=offset, timed=pl.col("clock").is_not_null() & (values.dtype != pl.Date))
+    text = table.frame.select(table.text(column)).to_series()
+    stamps = _iso_stamps(text)
+    if stamps is None:
+        text = text.set(text.str.to_lowercase().is_in([*MISSING, "nat"]), None)
+        numeric = text.str.contains(r"^\d+([.,]\d+)?$").all()
+        stamps = _numeric_stamps(text) if numeric else _written_stamps(table, column, text)
+    unreadable = text.is_not_null() & ~stamps["clock"].dt.year().is_between(1900, 2199).fill_null(False)
+    table.refuse(unreadable, column, "this is not a date or time. Write it as 2024-03-05 or 2024-03-05 14:30")
+    return stamps
+
+
+def _iso_stamps(text: pl.Series) -> pl.DataFrame | None:
+    """The fast path, for a column in one ISO spelling."""
+    for spelling in ("%Y-%m-%d", "%Y-%m-%d %H:%M:%S", "%Y-%m-%dT%H:%M:%SZ", "%Y-%m-%dT%H:%M:%S"):
+        for values in (text.head(20), text):
+            clock = values.str.to_datetime(spelling, time_unit="us", strict=False)
+            if clock.null_count() > values.null_count() or (clock.dt.year() < 1900).any():
+                break
+        else:
+            zone = pl.lit("UTC" if spelling.endswith("Z") else None, pl.String)
+            timed = pl.col("clock").is_not_null() & ("%H" in spelling)
+            return pl.DataFrame({"clock": clock.dt.replace_time_zone(None)}).with_columns(zone=zone, timed=timed)
+    return None
+
+
+def _numeric_stamps(text: pl.Series) -> pl.DataFrame:
+    """Excel's serial days, 20240305 with or without a time, and Unix seconds or their fractions."""
+    number, digits = pl.col("text").str.replace(",", ".").cast(pl.Float64), pl.col("text").str.strip_suffix(".0")
+    excel, unix = number.is_between(10_000, 80_000), number >= 1e8
+    compact_day = digits.str.to_datetime("%Y%m%d", time_unit="us", strict=False)
+    compact_time = digits.str.to_datetime("%Y%m%d%H%M%S", time_unit="us", strict=False)
+    is_compact = digits.str.len_chars() == 14
+    scale = pl.when(number < 1e11).then(1e6).when(number < 1e14).then(1e3).when(number < 1e17).then(1).otherwise(1e-3)
+    micros = pl.when(excel).then(((number - _EXCEL_EPOCH_DAYS) * 86_400).round() * 1e6).when(unix).then(number * scale)
+    counted = pl.when(micros < 8e15).then(micros).cast(pl.Int64).cast(pl.Datetime("us"))
+    return pl.DataFrame({"text": text}).select(
+        clock=pl.when(is_compact)
+        .then(compact_time)
+        .when(digits.str.len_chars() == 8)
+        .then(compact_day)
+        .otherwise(counted),
+        zone=pl.when(unix & ~is_compact).then(pl.lit("UTC")),
+        timed=(unix | (excel & (number % 1 != 0))).fill_null(False),
+    )
+
+
+def _written_stamps(table: Table, column: str, text: pl.Series) -> pl.DataFrame:
+    fields = pl.concat(_fields(part.to_series()) for part in text.to_frame().iter_slices(PART_ROWS))
+    spellings = fields["day"].drop_nulls().unique().to_list()
+    order = table.reading.date_order or _date_order(table, column, fields["day"], spellings)
+    days = {spelling: _parse_day(spelling, order) for spelling in spellings}
+    day = pl.col("day").replace_strict(days, default=None, return_dtype=pl.Date).cast(pl.Datetime("us"))
+    return fields.select("zone", "timed", clock=day + pl.col("since_midnight"))
+
+
+def _fields(text: pl.Series) -> pl.DataFrame:
+    """Split each stamp into its day as spelled, its time of day and its zone."""
+    hour, minute = pl.col("hour").cast(pl.Int64, strict=False), pl.col("minute").cast(pl.Int64, strict=False)
+    second = pl.col("second").str.replace(",", ".").cast(pl.Float64, strict=False).fill_null(0)
+    half = pl.col("half").str.to_lowercase()
+    hours = pl.when(half.is_null()).then(hour).otherwise(hour % 12 + 12 * (half == "p"))
+    micros = (((hours * 60 + minute) * 60 + second) * 1e6).round().cast(pl.Int64).fill_null(0)
+    possible = ((hour <= 24) & (minute < 60) & (second < 61)).fill_null(True)
+    groups = text.str.replace_all(r"\s+", " ").str.extract_groups(_STAMP).struct.unnest()
+    return groups.select(
+        "day", "zone", timed=hour.is_not_null(), since_midnight=pl.when(possible).then(pl.duration(microseconds=micros))
+    )
+
+
+def _date_order(table: Table, column: str, days: pl.Series, spellings: list[str]) -> str:
+    numbers = {day: (int(match[1]), int(match[2])) for day in spellings if (match := _NUMERIC_DAY.fullmatch(day))}
+    day_first, month_first = (any(pair[at] > 12 for pair in numbers.values()) for at in (0, 1))
+    if day_first == month_first:
+        doubtful = [day for day, (first, second) in numbers.items() if first != second]
+        table.refuse(days.is_in(doubtful), column, "is the day or the month first? Give --date-order dmy or mdy")
+    return "dmy" if day_first else "mdy"
+
+
+def _parse_day(spelling: str, order: str) -> date | None:
+    words = " ".join(re.findall(r"\d+|[^\W\d_]+", _DAY_NOISE.sub("", spelling)))
+    numeric = "%d %m" if order == "dmy" else "%m %d"
+    compact = ("%Y%m%d",) if len(words) == 8 else ()
+    for layout in (f"{numeric} %Y", f"{numeric} %y", *_SPELLED_DAYS, *compact):
+        try:
+            return datetime.strptime(words, layout).date()
+        except ValueError:
+            continue
+    return None
+
+
+def _default_zone(table: Table, column: str) -> str | None:
+    """The zone that the column's name gives, else the user's."""
+    words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", column)
+    asked = table.reading.timezone
+    if asked and not _zone_name(asked):
+        raise InputError(f"Unknown time zone {asked!r}. Give --timezone a name such as UTC or America/New_York.")
+    return next((_ZONES[word.lower()] for word in words if word.lower() in _ZONES), asked and _zone_name(asked))
+
+
+def _zone_name(spelling: str) -> str | None:
+    try:
+        return _ZONES.get(spelling.lower()) or ZoneInfo(spelling).key
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        return None
+
+
+def _in_utc(table: Table, column: str, stamps: pl.DataFrame, default_zone: str) -> pl.Expr:
+    clock, zone = pl.col("clock"), pl.col("zone")
+    moment = _localised(clock, default_zone)
+    for spelling in stamps["zone"].drop_nulls().unique():
+        plain = spelling.strip("() ").lower()
+        if offset := re.match(r"(?:utc|gmt)? ?([+-])(\d\d?):?(\d\d)?\b", plain):
+            minutes = int(offset[1] + "1") * (60 * int(offset[2]) + int(offset[3] or 0))
+            zoned = (clock - pl.duration(minutes=minutes)).cast(UTC_TIME)
+        elif plain in _HOURS_FROM_UTC:
+            zoned = (clock - pl.duration(hours=_HOURS_FROM_UTC[plain])).cast(UTC_TIME)
+        else:
+            name = _zone_name(spelling.strip("() "))
+            table.refuse((stamps["zone"] == spelling) & (name is None), column, "this time zone is unknown")
+            zoned = _localised(clock, name or "UTC")
+        moment = pl.when(zone == spelling).then(zoned).otherwise(moment)
+    return moment
+
+
+def _localised(clock: pl.Expr, zone: str) -> pl.Expr:
+    # Around a clock change, take the later reading: news must never look earlier than it was.
+    readings = [
+        (clock + pl.duration(hours=hours)).dt.replace_time_zone(zone, ambiguous="latest", non_existent="null")
+        for hours in (0, 1)
+    ]
+    return pl.coalesce(readings).dt.convert_time_zone("UTC")

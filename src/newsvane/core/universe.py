@@ -1,0 +1,182 @@
+"""The companies under study."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from datetime import date
+from functools import cache
+from typing import Any
+
+import polars as pl
+
+from newsvane.core.errors import InputError
+from newsvane.core.reading import Reading
+from newsvane.core.tables import Source, Table, read_table
+from newsvane.core.times import read_dates
+
+TICKER_COLUMNS = (
+    *("ticker", "symbol", "ticker symbol", "stock symbol", "stock ticker", "tickers", "symbols"),
+    *("stock", "tic", "sym", "asset", "instrument"),
+)
+NAME_COLUMNS = ("company name", "company", "name", "security", "security name", "issuer", "entity")
+_INDEXES = {"sp500": "S&P 500", "sp100": "S&P 100", "sp600": "S&P 600", "nasdaq100": "NASDAQ 100", "dow": "DOW JONES"}
+_DECORATION = r"^(?:\$|[A-Z]+ ?: ?)| US(?: EQUITY)?$"
+_SHARE_CLASS = r"[./ ]([ABC])$"
+_SCHEMA = pl.Schema(
+    {
+        "ticker": pl.String,
+        "name": pl.String,
+        "synonyms": pl.List(pl.String),
+        "sector": pl.String,
+        "cik": pl.Int64,
+        "valid_from": pl.Date,
+        "valid_to": pl.Date,
+    }
+)
+
+
+def ticker_expr(ticker: pl.Expr) -> pl.Expr:
+    """One spelling for each symbol: `brk.b`, `$BRK/B` and `NYSE:BRK-B` all give `BRK-B`. Blank gives null."""
+    plain = ticker.cast(pl.String).str.strip_chars().str.to_uppercase().str.replace_all(_DECORATION, "")
+    return plain.str.replace(_SHARE_CLASS, "-${1}").replace("", None)
+
+
+def normalise_ticker(ticker: str) -> str:
+    """`ticker_expr` for a single symbol."""
+    return str(pl.select(ticker_expr(pl.lit(ticker))).item() or "")
+
+
+@dataclass(frozen=True)
+class Company:
+    """An issuer under one symbol, between two dates (inclusive) when the symbol changed hands."""
+
+    ticker: str
+    name: str
+    synonyms: tuple[str, ...] = ()
+    sector: str | None = None
+    cik: int | None = None
+    valid_from: date | None = None
+    valid_to: date | None = None
+
+
+@dataclass(frozen=True)
+class Universe:
+    """A set of companies. A symbol appears more than once when it has had several holders."""
+
+    companies: tuple[Company, ...]
+
+    def __init__(self, companies: Iterable[Company]) -> None:
+        object.__setattr__(self, "companies", tuple(companies))
+
+    @property
+    def tickers(self) -> list[str]:
+        return list(dict.fromkeys(company.ticker for company in self.companies))
+
+    def frame(self) -> pl.DataFrame:
+        """One row for each company, in order."""
+        return pl.DataFrame([vars(company) for company in self.companies], schema=_SCHEMA)
+
+    @classmethod
+    def known(cls, tickers: Iterable[str]) -> "Universe":
+        """Look up names offline. A symbol alone never says which company is meant, so an unknown one is an error."""
+        wanted = pl.DataFrame({"ticker": list(tickers)}, schema={"ticker": pl.String})
+        symbols = wanted.select(ticker_expr(pl.col("ticker")).drop_nulls().unique(maintain_order=True))["ticker"]
+        if unknown := [symbol for symbol in symbols if symbol not in _listed()]:
+            shown = ", ".join(unknown[:8]) + (f" and {len(unknown) - 8} more" if len(unknown) > 8 else "")
+            raise InputError(
+                f"No company name is known for {shown}. Give names with --universe FILE (columns ticker and name),"
+                " in a name column, or with --name for a single headline."
+            )
+        return cls(_listed()[symbol] for symbol in symbols)
+
+    @classmethod
+    def index(cls, name: str) -> "Universe":
+        """Today's members of an index, as pytickersymbols lists them."""
+        key = re.sub(r"\W", "", name.lower())
+        if key not in _INDEXES:
+            raise InputError(f"Unknown index {name!r}. Choose from {', '.join(_INDEXES)}.")
+        return cls(_members(_INDEXES[key]))
+
+
+def read_universe(source: Source | Universe, reading: Reading = Reading()) -> Universe:
+    """Read a table of `ticker` and, optionally, `name`, `synonyms`, `sector`, `cik`, `valid_from` and `valid_to`."""
+    if isinstance(source, Universe):
+        return source
+    table = read_table(source, reading.for_other_file())
+    rows = table.frame.select(
+        ticker=ticker_expr(pl.col(table.require("ticker", *TICKER_COLUMNS))),
+        name=table.text(table.find("name", *NAME_COLUMNS, "title")),
+        synonyms=table.text(table.find("synonyms", "aliases", "alias", "synonym", "other names")),
+        sector=table.text(table.find("sector", "gics sector", "industry")),
+        cik=table.numbers(cik).cast(pl.Int64) if (cik := table.find("cik", "cik str")) else pl.lit(None),
+        valid_from=_optional_dates(table, "valid from", "from", "start date"),
+        valid_to=_optional_dates(table, "valid to", "to", "until", "end date"),
+    )
+    table.refuse(rows["ticker"].is_null(), table.require("ticker", *TICKER_COLUMNS), "the ticker is missing")
+    nameless = rows.filter(pl.col("name").is_null())["ticker"]
+    looked_up = {company.ticker: company.name for company in Universe.known(nameless).companies}
+    companies = [
+        Company(**row | {"name": row["name"] or looked_up[row["ticker"]], "synonyms": _split(row["synonyms"])})
+        for row in rows.unique(maintain_order=True).iter_rows(named=True)
+    ]
+    _refuse_overlaps(companies, table.origin)
+    return Universe(companies)
+
+
+def universe_for(headlines: pl.DataFrame, source: Source | Universe | None, reading: Reading = Reading()) -> Universe:
+    """The companies that headlines are judged against: the user's list, the rows' own names, else known names."""
+    targets = headlines.select("ticker", "name").drop_nulls("ticker").unique().sort("ticker", "name")
+    given = Universe(()) if source is None else read_universe(source, reading)
+    outside = targets.filter(~pl.col("ticker").is_in(given.tickers))
+    named = [Company(*row) for row in outside.drop_nulls("name").iter_rows()]
+    if source is None:
+        nameless = outside.join(outside.drop_nulls("name"), on="ticker", how="anti")["ticker"]
+        return Universe([*named, *Universe.known(nameless).companies])
+    if not named and 0 < outside.height == targets.height:
+        raise InputError(f"None of the headlines' tickers, such as {targets['ticker'][0]}, is in the universe.")
+    return Universe([*given.companies, *named])
+
+
+def _optional_dates(table: Table, role: str, *names: str) -> pl.Series | pl.Expr:
+    column = table.find(role.replace(" ", "_"), *names)
+    return read_dates(table, column) if column else pl.lit(None, pl.Date)
+
+
+def _split(synonyms: str | None) -> tuple[str, ...]:
+    # Commas separate only when nothing else does, and never a name from its legal form.
+    separator = r"[;|]" if re.search(r"[;|]", synonyms or "") else r",(?!\s*(?:Inc|Ltd|LLC|Corp)\b)"
+    return tuple(filter(None, map(str.strip, re.split(separator, synonyms or ""))))
+
+
+def _refuse_overlaps(companies: list[Company], origin: str) -> None:
+    latest: dict[str, Company] = {}
+    for company in sorted(companies, key=lambda company: company.valid_from or date.min):
+        earlier = latest.get(company.ticker)
+        if earlier and (earlier.valid_to or date.max) >= (company.valid_from or date.min):
+            raise InputError(
+                f"{origin}: {company.ticker} is listed twice for the same dates, as {earlier.name!r} and"
+                f" {company.name!r}. Keep one row, or separate them with valid_from and valid_to."
+            )
+        latest[company.ticker] = company
+
+
+@cache
+def _listed() -> dict[str, Company]:
+    return {company.ticker: company for index in reversed(_INDEXES.values()) for company in _members(index)}
+
+
+def _members(index: str) -> list[Company]:
+    stocks = [stock for stock in _catalogue().get_stocks_by_index(index) if stock.get("symbol")]
+    symbols = pl.select(ticker_expr(pl.lit(pl.Series([stock["symbol"] for stock in stocks])))).to_series()
+    return [_company(symbol, stock) for symbol, stock in zip(symbols, stocks, strict=True)]
+
+
+def _company(symbol: str, stock: Mapping[str, Any]) -> Company:
+    return Company(symbol, stock["name"], sector=next(iter(stock.get("industries") or ()), None))
+
+
+@cache
+def _catalogue() -> Any:
+    from pytickersymbols import PyTickerSymbols
+
+    return PyTickerSymbols()
