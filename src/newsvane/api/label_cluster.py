@@ -11,6 +11,9 @@ from newsvane.core.errors import InputError, require_extra
 if TYPE_CHECKING:
     from newsvane.api.label_parts import PartJob
 
+# A task is given one core, and Ray runs as many tasks on a node as it has cores.
+_WORKER = {"env_vars": {"POLARS_MAX_THREADS": "1", "RAYON_NUM_THREADS": "1"}}
+
 
 def judge_on_cluster(address: str, job: "PartJob", parts: Sequence[tuple[Path, Path]]) -> None:
     """Label each Parquet part in a Ray Data task. A part is written whole or not at all, so retries are safe."""
@@ -21,7 +24,7 @@ def judge_on_cluster(address: str, job: "PartJob", parts: Sequence[tuple[Path, P
     if not parts:
         return
     try:
-        ray.init(address=address, ignore_reinit_error=True, log_to_driver=False, logging_level="ERROR")
+        ray.init(address, ignore_reinit_error=True, log_to_driver=False, logging_level="ERROR", runtime_env=_WORKER)
     except (ConnectionError, ValueError) as error:
         raise InputError(f"No Ray cluster answers at {address}: {error}") from None
     paths = [{"headlines": str(headlines), "judged": str(judged)} for headlines, judged in parts]

@@ -131,7 +131,8 @@ def _run(
     reading: Reading,
     ray: str | None,
 ) -> LabelSummary:
-    given = [_save(part, folder / "input" / f"{at}.given") for at, part in enumerate(_even_parts(source, reading))]
+    sized = _even_parts(source, reading, PART_ROWS // 4 if ray else PART_ROWS)
+    given = [_save(part, folder / "input" / f"{at}.given") for at, part in enumerate(sized)]
     whole = Table(_scan(given).head(200).collect(), str(source), reading)
     times = read_published(replace(whole, frame=_scan(given).select(time_columns(whole)).collect()), need_times=False)
     spooled, targets, rows = [], [], 0
@@ -181,7 +182,8 @@ def _judge_missing(job: PartJob, parts: Sequence[_Part], ray: str | None) -> int
 def output_rows(given: pl.DataFrame, judged: pl.DataFrame, repeats: pl.DataFrame, names: list[str]) -> pl.DataFrame:
     """The input's columns, then ours. One of ours that would overwrite the input's takes its labeler's prefix."""
     repeat_of = judged.select("position").join(repeats, on="position", how="left", maintain_order="left")["repeat_of"]
-    standard, own = [], []
+    standard: list[tuple[str, str, pl.Series]] = []
+    own: list[tuple[str, str, pl.Series]] = []
     for column in judged.drop(*_GATE_COLUMNS, "position"):
         position, field = column.name.split(".", 1)
         name = names[int(position)]
@@ -207,14 +209,14 @@ def _outcomes(parts: Iterable[_Part], names: list[str]) -> dict[str, dict[str, i
     return {name: dict(counted.most_common()) for name, counted in counts.items()}
 
 
-def _even_parts(source: str | PathLike[str], reading: Reading) -> Iterator[pl.DataFrame]:
+def _even_parts(source: str | PathLike[str], reading: Reading, size: int) -> Iterator[pl.DataFrame]:
     """The file's rows in parts of one size, whatever sizes its format gives."""
     waiting, started = pl.DataFrame(), False
     for table in table_parts(source, reading):
         waiting = pl.concat([waiting, table.frame], how="diagonal_relaxed")
-        while waiting.height >= PART_ROWS:
-            yield waiting.head(PART_ROWS)
-            waiting, started = waiting.slice(PART_ROWS), True
+        while waiting.height >= size:
+            yield waiting.head(size)
+            waiting, started = waiting.slice(size), True
     if waiting.height or not started:
         yield waiting
 

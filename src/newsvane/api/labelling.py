@@ -34,7 +34,7 @@ def label(
         source = _pairs_about(source, ticker, name)
     elif isinstance(source, list | tuple):
         raise InputError("Say which company these headlines are judged for, with ticker= or name=.")
-    table = read_table(source, reading)  # type: ignore[arg-type]
+    table = read_table(source, reading)
     headlines = read_headlines(table)
     job = PartJob(universe_for(headlines, universe, reading), _listed(labeler))
     judged = job.judge(headlines)

@@ -34,6 +34,7 @@ def _root(
 
 def main() -> None:
     """Run a command. Exit 0 is success, 1 a run that finished with failures, 2 bad input or usage."""
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     try:
         app(prog_name="newsvane")
     except (NewsvaneError, OSError) as error:

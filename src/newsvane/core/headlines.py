@@ -1,6 +1,5 @@
 """Reads a table of headlines into the columns that every stage expects."""
 
-import html
 import re
 from dataclasses import replace
 
@@ -11,6 +10,7 @@ from newsvane.core.limits import MAX_HEADLINE_CHARACTERS
 from newsvane.core.reading import Reading
 from newsvane.core.schemas import HEADLINES, conform
 from newsvane.core.tables import FILE_COLUMN, Source, Table, column_key, read_table
+from newsvane.core.text import clean_text, story_key  # noqa: F401
 from newsvane.core.times import read_times
 from newsvane.core.universe import NAME_COLUMNS, TICKER_COLUMNS, ticker_expr
 
@@ -21,8 +21,6 @@ _TIME_COLUMNS = (
     *("date", "day", "time", "newsdate", "asof", "asofdate", "tradedate"),
 )
 _ZONE_SUFFIX = re.compile(r"(utc|gmt|et|est|edt|eastern|ny|nyc|ct|central|pt|pst|pdt|pacific|cet|cest|local)?")
-_ENTITY = r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z]\w{1,10});"
-_UNTIDY = r"^[ ']|  | $|[\s\p{Cc}\p{Cf}&&[^ ]]"
 # What a quote that never closes leaves in a cell: a line break, then another row's ticker or date.
 _SWALLOWED_ROW = r"\n(?:[^\n]*[,;\t])?(?:[A-Z.\-]{1,6}[,;\t]\S|\d{4}-\d\d-\d\d)"
 
@@ -100,33 +98,3 @@ def read_published(table: Table, need_times: bool) -> pl.DataFrame | None:
 def _holds_only_clock_times(table: Table, column: str) -> bool:
     sample = table.frame.head(200).select(table.text(column)).to_series().drop_nulls()
     return bool(sample.len()) and bool(sample.str.contains(r"^\d\d?:\d\d").all())
-
-
-def clean_text(text: pl.Expr) -> pl.Expr:
-    """Decode HTML entities and tidy white space. Blank text becomes null."""
-    return text.map_batches(_cleaned, return_dtype=pl.String, is_elementwise=True)
-
-
-def story_key(headline: pl.Expr) -> pl.Expr:
-    """A cleaned headline without differences of case, quotes or a final stop."""
-    plain = headline.str.to_lowercase().str.replace_many(["’", "‘", "“", "”", "–", "—"], ["'", "'", '"', '"', "-", "-"])
-    return plain.str.strip_chars_end(". ")
-
-
-def _cleaned(text: pl.Series) -> pl.Series:
-    # Few rows need either step, so each touches only those.
-    escaped = text.str.contains(_ENTITY).arg_true()
-    if len(escaped):
-        text = text.clone().scatter(escaped, [_unescaped(value) for value in text.gather(escaped)])
-    untidy = text.str.contains(_UNTIDY).arg_true()
-    if len(untidy):
-        tidy = text.gather(untidy).str.replace_all(r"\p{Cf}", "").str.replace_all(r"[\s\p{Cc}]+", " ").str.strip_chars()
-        # The apostrophe that keeps a spreadsheet from running a cell is not part of the text.
-        text = text.clone().scatter(untidy, tidy.str.replace(r"^'([=+\-@])", "${1}"))
-    return text.replace("", None)
-
-
-def _unescaped(text: str) -> str:
-    for _ in range(2):  # feeds often escape twice
-        text = re.sub(r"&(?:amp;)?" + _ENTITY[1:], lambda entity: html.unescape(entity[0]), text)
-    return text

@@ -1,11 +1,15 @@
 """The names that headlines use for a company, derived from its registered name."""
 
+from __future__ import annotations
+
 import re
 import unicodedata
 from functools import cache
 from importlib.resources import files
+from typing import TYPE_CHECKING
 
-from newsvane.core.universe import Company
+if TYPE_CHECKING:
+    from newsvane.core.universe import Company
 
 LEGAL_FORMS = (
     "inc|incorporated|corp|corporation|co|cos|company|companies|ltd|limited|plc|pbc|llc|lp|nv|sa|ag|se|holdings?|group"

@@ -51,7 +51,7 @@ def _long(table: Table, lone_ticker: str | None = None) -> pl.DataFrame:
         tickers = table.frame.select(table.text(ticker)).to_series()
         table.refuse(tickers.is_null(), ticker, "the ticker is missing")
         return _bars(table, dates, tickers)
-    if stacked := _two_level_columns(table):
+    if stacked := two_level_columns(table):
         return pl.concat(
             [_bars(replace(table, frame=frame), dates, symbol) for symbol, frame in stacked.items()], how="diagonal"
         )
@@ -65,7 +65,7 @@ def _long(table: Table, lone_ticker: str | None = None) -> pl.DataFrame:
     )
 
 
-def _two_level_columns(table: Table) -> dict[str, pl.DataFrame]:
+def two_level_columns(table: Table) -> dict[str, pl.DataFrame]:
     """Each ticker's own fields, whichever level holds the tickers."""
     columns: dict[str, dict[str, pl.Series]] = {}
     levels = [(match[1], match[2], match[0]) for match in map(_TWO_LEVELS.fullmatch, table.frame.columns) if match]

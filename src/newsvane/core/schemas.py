@@ -11,12 +11,12 @@ CATEGORIES: Final = ("quantitative", "event", "analyst", "none")
 
 HEADLINES: Final = pl.Schema(
     {
-        "row": pl.UInt32,  # position in the input, from 0
-        "ticker": pl.String,
-        "name": pl.String,
-        "headline": pl.String,
+        "row": pl.UInt32(),  # position in the input, from 0
+        "ticker": pl.String(),
+        "name": pl.String(),
+        "headline": pl.String(),
         "published": UTC_TIME,  # 00:00 UTC of the date when precision is "date"; null when unknown
-        "precision": pl.String,  # "exact" or "date"
+        "precision": pl.String(),  # "exact" or "date"
     }
 )
 

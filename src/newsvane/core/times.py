@@ -32,17 +32,18 @@ _SPELLED_DAYS = ("%Y %m %d", "%d %b %Y", "%b %d %Y", "%d %B %Y", "%B %d %Y", "%d
 _EXCEL_EPOCH_DAYS = 25_569
 
 
-def read_times(table: Table, column: str, need_zone: bool = True) -> pl.DataFrame:
+def read_times(table: Table, column: str, need_zone: bool = True, placeholders: bool = True) -> pl.DataFrame:
     """`published` in UTC and its `precision`, null where blank.
 
     A bare date or a placeholder stamp becomes 00:00 UTC of that date, with precision "date".
     Times with no zone are refused when `need_zone`, and otherwise read as UTC.
+    Without `placeholders`, every time of day is taken as real.
     """
     stamps = _stamps(table, column)
     clock, zoneless = pl.col("clock"), pl.col("zone").is_null()
     # Midnight with no zone is how spreadsheets and pandas write a bare date.
-    timed = pl.col("timed") & ~(zoneless & (clock.dt.time() == time(0)))
-    stamps = stamps.with_columns(timed=timed & ~_all_the_same(clock.dt.time(), pl.col("timed")))
+    bare = (zoneless & (clock.dt.time() == time(0))) | _all_the_same(clock.dt.time(), pl.col("timed"))
+    stamps = stamps.with_columns(timed=pl.col("timed") & ~(bare & placeholders))
     default_zone = _default_zone(table, column)
     if default_zone is None and need_zone:
         table.refuse(
@@ -52,7 +53,8 @@ def read_times(table: Table, column: str, need_zone: bool = True) -> pl.DataFram
         )
     stamps = stamps.with_columns(moment=_in_utc(table, column, stamps, default_zone or "UTC"))
     moment = pl.col("moment")
-    exact = pl.col("timed") & ~is_placeholder(moment) & ~_all_the_same(moment.dt.time(), pl.col("timed"))
+    stand_in = is_placeholder(moment) | _all_the_same(moment.dt.time(), pl.col("timed"))
+    exact = pl.col("timed") & ~(stand_in & placeholders)
     day = pl.when(pl.col("timed") & is_placeholder(moment)).then(moment.dt.date()).otherwise(clock.dt.date())
     return stamps.select(
         published=pl.when(exact).then(moment).otherwise(day.cast(UTC_TIME)),
@@ -82,8 +84,8 @@ def _stamps(table: Table, column: str) -> pl.DataFrame:
         zone = getattr(values.dtype, "time_zone", None)
         clock = values.dt.replace_time_zone(None) if zone else values
         offset = values.dt.to_string("%z") if zone and zone != "UTC" else pl.lit(zone, pl.String)
-        stamps = pl.DataFrame({"clock": clock.cast(pl.Datetime("us"))})
-        return stamps.with_columns(zone=offset, timed=pl.col("clock").is_not_null() & (values.dtype != pl.Date))
+        typed = pl.DataFrame({"clock": clock.cast(pl.Datetime("us"))})
+        return typed.with_columns(zone=offset, timed=pl.col("clock").is_not_null() & (values.dtype != pl.Date))
     text = table.frame.select(table.text(column)).to_series()
     stamps = _iso_stamps(text)
     if stamps is None:
@@ -147,7 +149,8 @@ def _fields(text: pl.Series) -> pl.DataFrame:
     hours = pl.when(half.is_null()).then(hour).otherwise(hour % 12 + 12 * (half == "p"))
     micros = (((hours * 60 + minute) * 60 + second) * 1e6).round().cast(pl.Int64).fill_null(0)
     possible = ((hour <= 24) & (minute < 60) & (second < 61)).fill_null(True)
-    groups = text.str.replace_all(r"\s+", " ").str.extract_groups(_STAMP).struct.unnest()
+    spelled = text.str.replace_all(r"\s+", " ").str.replace(r"^(\d{8}T\d\d)(\d\d)(\d\d)", "${1}:${2}:${3}")
+    groups = spelled.str.extract_groups(_STAMP).struct.unnest()
     return groups.select(
         "day", "zone", timed=hour.is_not_null(), since_midnight=pl.when(possible).then(pl.duration(microseconds=micros))
     )

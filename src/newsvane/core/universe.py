@@ -10,8 +10,10 @@ from typing import Any
 import polars as pl
 
 from newsvane.core.errors import InputError
+from newsvane.core.names import name_key, short_names
 from newsvane.core.reading import Reading
 from newsvane.core.tables import Source, Table, read_table
+from newsvane.core.text import clean_text
 from newsvane.core.times import read_dates
 
 TICKER_COLUMNS = (
@@ -20,17 +22,17 @@ TICKER_COLUMNS = (
 )
 NAME_COLUMNS = ("company name", "company", "name", "security", "security name", "issuer", "entity")
 _INDEXES = {"sp500": "S&P 500", "sp100": "S&P 100", "sp600": "S&P 600", "nasdaq100": "NASDAQ 100", "dow": "DOW JONES"}
-_DECORATION = r"^(?:\$|[A-Z]+ ?: ?)| US(?: EQUITY)?$"
+_DECORATION = r"^(?:\$|[A-Z]+ ?: ?)| US(?: EQUITY)?$|\.$"
 _SHARE_CLASS = r"[./ ]([ABC])$"
 _SCHEMA = pl.Schema(
     {
-        "ticker": pl.String,
-        "name": pl.String,
+        "ticker": pl.String(),
+        "name": pl.String(),
         "synonyms": pl.List(pl.String),
-        "sector": pl.String,
-        "cik": pl.Int64,
-        "valid_from": pl.Date,
-        "valid_to": pl.Date,
+        "sector": pl.String(),
+        "cik": pl.Int64(),
+        "valid_from": pl.Date(),
+        "valid_to": pl.Date(),
     }
 )
 
@@ -76,6 +78,16 @@ class Universe:
         """One row for each company, in order."""
         return pl.DataFrame([vars(company) for company in self.companies], schema=_SCHEMA)
 
+    def with_tickers(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """A row with only a name carries it as its ticker; give it the symbol of the company of that name."""
+        unlisted = (pl.col("ticker") == ticker_expr(pl.col("name"))) & ~pl.col("ticker").is_in(self.tickers)
+        names = rows.select("ticker", "name").unique().filter(unlisted)
+        if names.is_empty():
+            return rows
+        symbols = {name_key(name): company.ticker for company in self.companies[::-1] for name in short_names(company)}
+        found = {ticker: symbols.get(name_key(name), ticker) for ticker, name in names.iter_rows()}
+        return rows.with_columns(pl.col("ticker").replace(found))
+
     @classmethod
     def known(cls, tickers: Iterable[str]) -> "Universe":
         """Look up names offline. A symbol alone never says which company is meant, so an unknown one is an error."""
@@ -105,8 +117,8 @@ def read_universe(source: Source | Universe, reading: Reading = Reading()) -> Un
     table = read_table(source, reading.for_other_file())
     rows = table.frame.select(
         ticker=ticker_expr(pl.col(table.require("ticker", *TICKER_COLUMNS))),
-        name=table.text(table.find("name", *NAME_COLUMNS, "title")),
-        synonyms=table.text(table.find("synonyms", "aliases", "alias", "synonym", "other names")),
+        name=clean_text(table.text(table.find("name", *NAME_COLUMNS, "title"))),
+        synonyms=clean_text(table.text(table.find("synonyms", "aliases", "alias", "synonym", "other names"))),
         sector=table.text(table.find("sector", "gics sector", "industry")),
         cik=table.numbers(cik).cast(pl.Int64) if (cik := table.find("cik", "cik str")) else pl.lit(None),
         valid_from=_optional_dates(table, "valid from", "from", "start date"),
@@ -116,8 +128,8 @@ def read_universe(source: Source | Universe, reading: Reading = Reading()) -> Un
     nameless = rows.filter(pl.col("name").is_null())["ticker"]
     looked_up = {company.ticker: company.name for company in Universe.known(nameless).companies}
     companies = [
-        Company(**row | {"name": row["name"] or looked_up[row["ticker"]], "synonyms": _split(row["synonyms"])})
-        for row in rows.unique(maintain_order=True).iter_rows(named=True)
+        Company(ticker, name or looked_up[ticker], _split(synonyms), *others)
+        for ticker, name, synonyms, *others in rows.unique(maintain_order=True).iter_rows()
     ]
     _refuse_overlaps(companies, table.origin)
     return Universe(companies)
@@ -127,7 +139,7 @@ def universe_for(headlines: pl.DataFrame, source: Source | Universe | None, read
     """The companies that headlines are judged against: the user's list, the rows' own names, else known names."""
     targets = headlines.select("ticker", "name").drop_nulls("ticker").unique().sort("ticker", "name")
     given = Universe(()) if source is None else read_universe(source, reading)
-    outside = targets.filter(~pl.col("ticker").is_in(given.tickers))
+    outside = given.with_tickers(targets).filter(~pl.col("ticker").is_in(given.tickers))
     named = [Company(*row) for row in outside.drop_nulls("name").iter_rows()]
     if source is None:
         nameless = outside.join(outside.drop_nulls("name"), on="ticker", how="anti")["ticker"]

@@ -27,7 +27,7 @@ _SOLICITING = "|".join(
         r"lead plaintiff (?:deadline|motion)|secure counsel|contact the firm|to lead .*(?:lawsuit|class action)",
         r"(?:reminds|encourages|notifies|urges) .*(?:investors|shareholders) .*(?:class action|losses|lawsuit)",
         r"(?:claims|investigation|class action|lawsuit).* on behalf of .*(?:investors|shareholders|stockholders)",
-        r"(?:law firm|law offices?|llp).* (?:announces|investigat|reminds|files).*(?:investigation|class action|claims)",
+        r"(?:law firm|law offices?|llp).* (?:announces|investigat|reminds|files).*(?:investigation|class action)",
     )
 )
 

@@ -3,8 +3,7 @@
 import polars as pl
 
 from newsvane.core.mentions import BRAND, TARGET, mask_companies, names_target
-from newsvane.core.names import name_key, short_names
-from newsvane.core.universe import Universe, ticker_expr
+from newsvane.core.universe import Universe
 from newsvane.gate.noise import noise_kind
 from newsvane.gate.rerouting import find_subjects, held_on_the_day
 from newsvane.gate.speakers import is_broker, only_speaks
@@ -30,7 +29,7 @@ def run_gate(headlines: pl.DataFrame, universe: Universe) -> pl.DataFrame:
     """
     holders = universe.frame().select("ticker", "name", "valid_from", "valid_to").with_row_index("company")
     rows = headlines.select("ticker", "name", "headline", "published").with_row_index("position")
-    rows = _with_companies(_with_tickers_for_names(rows, universe), holders)
+    rows = _with_companies(universe.with_tickers(rows), holders)
     rows = rows.with_columns(masked=mask_companies(rows["headline"], rows["company"], universe.companies))
     brokers = [at for at, company in enumerate(universe.companies) if is_broker(company)]
     rows = rows.with_columns(gate_reason=_reason(pl.col("company").is_in(brokers)))
@@ -81,19 +80,3 @@ def _with_companies(rows: pl.DataFrame, holders: pl.DataFrame) -> pl.DataFrame:
     chosen = matches.select("position", "company", "name_held")
     joined = rows.join(chosen, on="position", how="left", maintain_order="left")
     return joined.with_columns(name=pl.coalesce("name_held", "name")).drop("name_held")
-
-
-def _with_tickers_for_names(rows: pl.DataFrame, universe: Universe) -> pl.DataFrame:
-    """A row with only a name carries it as its ticker; give it the symbol of the company of that name."""
-    nameless = pl.col("ticker") == ticker_expr(pl.col("name"))
-    names = rows.select("ticker", "name").unique().filter(nameless)
-    if names.is_empty():
-        return rows
-    listed = [company for company in universe.companies if company.ticker != company.name.upper()]
-    symbols = {name_key(name): company.ticker for company in reversed(listed) for name in short_names(company)}
-    found = {
-        ticker: symbols.get(name_key(name), ticker)
-        for ticker, name in names.iter_rows()
-        if len(ticker) > 5 or name != ticker
-    }
-    return rows.with_columns(pl.col("ticker").replace(found))

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from newsvane.core.headlines import story_key
+from newsvane.core.text import story_key
 from newsvane.gate.stories import describe_stories
 
 WINDOW = timedelta(hours=72)
@@ -110,6 +110,7 @@ def _confirmed(rows: pl.DataFrame, later: Positions, earlier: Positions) -> pl.D
     strict = rows["strict"].to_numpy()
     contained = np.where(strict[later] | strict[earlier], 1.0, _CONTAINED)
     same = (shared >= contained * sizes.min(axis=0) - 1e-9) & (shared >= _SHARED * (sizes.sum(axis=0) - shared) - 1e-9)
+    same &= shared > 0
     pairs = pl.DataFrame({"later": later[same], "earlier": earlier[same]}).cast(pl.UInt32)
     return pairs.with_columns(exact=pl.lit(False))
 

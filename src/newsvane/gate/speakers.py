@@ -11,7 +11,7 @@ _BROKER = re.compile(
     r"(?i)bank|banc|securities|financial|morgan|sachs|fargo|citi|jefferies|stifel|barclays|ubs|hsbc|suisse|nomura"
     r"|moody|s&p|raymond james|piper|evercore|keycorp|oppenheimer|mizuho"
 )
-_WHO = rf"{re.escape(TARGET)}(?: securities| research| capital)?(?: analysts?)?(?: just)?"
+_WHO = rf"{re.escape(TARGET)}(?: securities| research| capital)?(?: just)?"  # "Tesla analyst" covers Tesla
 _RATING = r"buy|sell|hold|neutral|(?:over|under|equal)[ -]?weight|(?:out|under|market |sector )perform"
 _RATES = r"upgrades|downgrades|maintains|reiterates|initiates|reinstates|resumes|assumes|starts|keeps|rates"
 # Wording that only a broker uses, whoever the company is.

@@ -6,9 +6,10 @@ from newsvane.core.mentions import BRAND, TARGET
 
 # Words in one group are interchangeable. Headlines that differ in these groups, or in their order, never merge.
 _TURNING_WORDS = {
-    "up": "up ups raise raises raised raising lift lifts lifted boost boosts boosted hike hikes hiked increase increases"
-    " increased rise rises rising rose gain gains gained jump jumps jumped surge surges surged soar soars soared climb"
-    " climbs climbed rally rallies rallied higher high grow grows grew pop pops spike spikes rebound rebounds",
+    "up": "up ups raise raises raised raising lift lifts lifted boost boosts boosted hike hikes hiked increase"
+    " increases increased rise rises rising rose gain gains gained jump jumps jumped surge surges surged soar"
+    " soars soared climb climbs climbed rally rallies rallied higher high grow grows grew pop pops spike spikes "
+    "rebound rebounds",
     "down": "down cut cuts cutting lower lowers lowered slash slashes slashed trim trims trimmed reduce reduces reduced"
     " decrease decreases fall falls falling fell drop drops dropped sink sinks sank slide slides slid slip slips"
     " slipped plunge plunges plunged tumble tumbles tumbled slump slumps decline declines declined dip dips low"
@@ -38,7 +39,7 @@ _TURNING_WORDS = {
     "narrow": "narrows narrower",
     "not": "not no never without wont cant doesnt didnt isnt",
     "preview": "preview ahead expect expected expects will may might could upcoming before talks nears near considers"
-    " weighs seeks plans",
+    " weighs seeks plans set poised",
     "q1": "q1 first",
     "q2": "q2 second",
     "q3": "q3 third",
@@ -48,6 +49,7 @@ _GROUP_OF = {word: f"<{group}>" for group, words in _TURNING_WORDS.items() for w
 _FILLER = (
     "a an the of to in on at by for from with as and or is are was be been has have it its this that after amid over"
     " says said say sources source report update exclusive breaking brief rpt refile corrected reuters bloomberg"
+    " thecompany"
 ).split()
 _OUTLET = r"^(.{20,}?)(?: [-–—|] ?(?:[A-Z][\w.&'’]*(?: |$)){1,4})$"
 _WIRE_TAG = r"^(?:UPDATE|WRAPUP|CORRECTED|REFILE|RPT) ?\d* ?[-:]"

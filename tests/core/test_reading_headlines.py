@@ -1,0 +1,193 @@
+import csv
+import gzip
+from datetime import UTC, datetime
+
+import pandas as pd
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from openpyxl import Workbook, load_workbook
+
+from newsvane import InputError, Reading
+from newsvane.core import limits
+from newsvane.core.export import write_table
+from newsvane.core.headlines import read_headlines
+from newsvane.core.tables import read_table
+
+CLEAN = "ticker,published_utc,headline\nBRK-B,2024-03-05 14:30:00,Profit up\nNA,2024-03-25 21:05:00,Café shuts\n"
+EXPECTED = [
+    ("BRK-B", "Profit up", datetime(2024, 3, 5, 14, 30, tzinfo=UTC), "exact"),
+    ("NA", "Café shuts", datetime(2024, 3, 25, 21, 5, tzinfo=UTC), "exact"),
+]
+
+
+def read(path, **options):
+    rows = read_headlines(path, Reading(**options), need_times=True)
+    return rows.select("ticker", "headline", "published", "precision").rows()
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(content, name="news.csv"):
+        path = tmp_path / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return save
+
+
+def stamped(first, second, column="published_utc"):
+    return f'ticker,{column},headline\nBRK-B,"{first}",Profit up\nNA,"{second}",Café shuts\n'
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN,
+        "\ufeff" + CLEAN,
+        CLEAN.replace(",", ";"),
+        CLEAN.replace(",", "\t"),
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\n\n,,\n  \n"),
+        "My export, March\n\n" + CLEAN,
+        "My export,,\n,,\n" + CLEAN,
+        "sep=;\n" + CLEAN.replace(",", ";"),
+        CLEAN.replace("ticker,published_utc,headline", " Symbol ,Published (UTC),TITLE"),
+        CLEAN.replace("BRK-B", " brk.b "),
+        CLEAN.replace("Café shuts", "Caf&amp;eacute;\u00a0 shuts "),
+        "ticker,date,time_et,headline\nBRK-B,2024-03-05,09:30,Profit up\nNA,2024-03-25,17:05,Café shuts\n",
+        stamped("2024-03-05T09:30:00-05:00", "2024-03-25T17:05:00.000-04:00", "published"),
+        stamped("Tue, 05 Mar 2024 14:30:00 GMT", "Mon, 25 Mar 2024 21:05:00 +0000", "pubDate"),
+        stamped("March 5th, 2024 at 9:30 a.m. ET", "Mar 25, 2024 5:05 PM EDT", "date"),
+        stamped("3/5/2024 9:30 AM", "3/25/2024 5:05 PM", "time_et"),
+        stamped("05.03.2024 14:30", "25.03.2024 21:05"),
+        stamped("1709649000", "1711400700000", "timestamp"),
+        stamped("45356.604166667", "45376.878472222"),
+        stamped("20240305T143000", "20240325T210500"),
+    ],
+)
+def test_files_as_people_save_them(saved, content):
+    assert read(saved(content)) == EXPECTED
+
+
+@pytest.mark.parametrize("name", ["a.csv.gz", "a.tsv", "a.jsonl", "a.jsonl.gz", "a.parquet", "a.xlsx", "a.xlsx.gz"])
+def test_every_format_reads_back_what_was_written(saved, tmp_path, name):
+    write_table(read_table(saved(CLEAN)).frame, tmp_path / name)
+    assert read(tmp_path / name) == EXPECTED
+
+
+def test_a_workbook_with_a_title_and_real_date_cells(tmp_path):
+    book = Workbook()
+    for row in (["News"], [], ["Ticker", "Date", "Headline"]):
+        book.active.append(row)
+    for ticker, headline, moment, _ in EXPECTED:
+        book.active.append([ticker, moment.replace(tzinfo=None), headline])
+    book.save(tmp_path / "news.xlsx")
+    assert read(tmp_path / "news.xlsx", timezone="UTC") == EXPECTED
+
+
+def test_a_pandas_frame_with_a_zoned_index():
+    index = pd.DatetimeIndex([row[2] for row in EXPECTED], name="date").tz_convert("Asia/Tokyo")
+    assert (
+        read(pd.DataFrame({"symbol": ["BRK.B", "NA"], "title": ["Profit up", "Café shuts"]}, index=index)) == EXPECTED
+    )
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("2024-03-05", "2024-03-25"),
+        ("20240305", "20240325"),
+        ("45356", "45376"),
+        ("5-Mar-24", "25-Mar-24"),
+        ("2024-03-05 23:00:00", "2024-03-25 23:00:00"),
+        ("2024-03-05T08:00:00Z", "2024-03-25T07:00:00Z"),
+    ],
+)
+def test_dates_and_placeholder_stamps_are_dates_and_need_no_zone(saved, first, second):
+    rows = read(saved(stamped(first, second, "date")))
+    assert [row[2:] for row in rows] == [(datetime(2024, 3, day, tzinfo=UTC), "date") for day in (5, 25)]
+
+
+@pytest.mark.parametrize(
+    ("content", "message", "fix"),
+    [
+        (CLEAN.replace("_utc", ""), "row 1.*--timezone", {"timezone": "UTC"}),
+        (CLEAN.replace("headline", "words"), "--column headline=NAME", {"columns": {"headline": "words"}}),
+        (CLEAN.encode("cp1252"), "--encoding", {"encoding": "cp1252"}),
+        (CLEAN.encode("utf-16"), "--encoding", {"encoding": "utf-16"}),
+    ],
+)
+def test_a_refusal_names_the_option_that_settles_it(saved, content, message, fix):
+    with pytest.raises(InputError, match=message):
+        read(saved(content))
+    assert read(saved(content), **fix) == EXPECTED
+
+
+def test_an_ambiguous_date_is_never_guessed(saved):
+    path = saved(stamped("03/04/2024", "05/04/2024"))
+    with pytest.raises(InputError, match=r"03/04/2024.*--date-order"):
+        read(path)
+    assert read(path, date_order="dmy")[0][2] == datetime(2024, 4, 3, tzinfo=UTC)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "empty"),
+        (CLEAN.replace("Profit up", "Profit up, again"), "4 fields"),
+        (CLEAN.replace("Profit up", '"Profit up'), "never closes"),
+        (stamped("2024-03-05", "yesterday"), "row 2.*'yesterday'"),
+        (stamped("2024-03-05", "2024-02-30"), "row 2"),
+        (CLEAN.replace("Profit up", "x" * 10_001), "at most 10,000"),
+        (CLEAN.replace("BRK-B", '"AAA, BBB"'), "one ticker"),
+    ],
+)
+def test_bad_files_name_the_file_and_the_cause(saved, content, message):
+    with pytest.raises(InputError, match=rf"news\.csv.*{message}"):
+        read(saved(content))
+
+
+@pytest.mark.parametrize("name", ["a.csv.gz", "a.parquet", "a.xlsx", "a.jsonl", "a.pdf"])
+def test_a_file_that_is_not_what_its_name_says(saved, name):
+    with pytest.raises(InputError, match=name):
+        read(saved(CLEAN, name))
+
+
+def test_a_gzip_bomb_is_refused(saved, monkeypatch):
+    monkeypatch.setattr(limits, "ALWAYS_UNPACKED_BYTES", 1 << 20)
+    with pytest.raises(InputError, match="unpacks to over"):
+        read(saved(gzip.compress((CLEAN + "A,2024-01-01,x\n" * 500_000).encode()), "news.csv.gz"))
+
+
+def test_formulas_stay_text_in_spreadsheets(tmp_path):
+    frame = pl.DataFrame({"ticker": ["A", "B"], "headline": ["=SUM(1,2)", "{=1+1}"], "change": ["-1.5", "@x"]})
+    for name in ("out.csv", "out.xlsx"):
+        write_table(frame, tmp_path / name)
+        assert read_headlines(tmp_path / name)["headline"].to_list() == frame["headline"].to_list()
+    assert (tmp_path / "out.csv").read_text().splitlines()[1:] == ['A,"\'=SUM(1,2)",-1.5', "B,{=1+1},'@x"]
+    assert {cell.data_type for row in load_workbook(tmp_path / "out.xlsx").active for cell in row} == {"s"}
+
+
+cells = st.text(st.characters(codec="utf-8", exclude_characters="\x00"), min_size=1).filter(lambda text: text.strip())
+
+
+@given(st.lists(cells, min_size=1, max_size=5), st.sampled_from(",;\t"))
+def test_any_text_survives_a_csv_writer(tmp_path_factory, texts, separator):
+    path = tmp_path_factory.mktemp("any") / "a.csv"
+    with path.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file, delimiter=separator).writerows([("ticker", "headline"), *(("A", text) for text in texts)])
+    assert read_table(path).frame["headline"].to_list() == texts
+
+
+@given(st.text('aA1,;"\n\r -:/.é', max_size=60), st.sampled_from(["", "ticker,date,headline\n"]))
+def test_any_file_is_read_or_refused_in_words(tmp_path_factory, body, header):
+    path = tmp_path_factory.mktemp("any") / "a.csv"
+    path.write_text(header + body, encoding="utf-8")
+    try:
+        rows = read_headlines(path)
+    except InputError as error:
+        assert "a.csv" in str(error)
+    else:
+        assert rows["row"].to_list() == list(range(rows.height))
