@@ -1,0 +1,136 @@
+"""Turns labelled mentions, or a column of a user's file, into the rows that an audit judges."""
+
+import math
+import re
+from dataclasses import replace
+
+import polars as pl
+
+from newsvane.core.errors import InputError
+from newsvane.core.numbers import MISSING
+from newsvane.core.schemas import CATEGORIES
+from newsvane.core.tables import Table
+from newsvane.evidence.funnel import FAILED, NO_VALUE, REPEAT, Candidates, UngatedRows
+from newsvane.evidence.robustness import in_sampled_weeks
+from newsvane.labelers.pipeline import NOT_RELEVANT, label_mentions
+from newsvane.labelers.protocol import Labeler
+
+_VALUES = {"positive": 1.0, "negative": -1.0, "neutral": 0.0}
+_SPELLINGS = {
+    **dict.fromkeys(("positive", "pos", "bullish", "somewhat-bullish", "buy", "good", "up"), 1.0),
+    **dict.fromkeys(("negative", "neg", "bearish", "somewhat-bearish", "sell", "bad", "down"), -1.0),
+    **dict.fromkeys(("neutral", "neu", "hold", "mixed", "flat"), 0.0),
+}
+_PLACE = ("row", "ticker", "published", "precision")
+# Labelers that cost no money and little time, so that rows which the gate dropped are labelled without asking.
+_FREE = re.compile(r"(impact|sentiment|vader|textblob|loughran-mcdonald|lexicon)([:,]|$)")
+_UNGATED_ROWS, _UNGATED_SHARE = 20_000, 0.1
+
+
+def label_for_audit(mentions: pl.DataFrame, labeler: Labeler, all_ungated: bool | None) -> Candidates:
+    """Label the gate's output. Repeats are skipped, since only first copies count.
+
+    With `all_ungated` None, no row is labelled for the verdict without the gate.
+    """
+    first_copies = mentions.with_columns(pl.col("passed") & pl.col("repeat_of").is_null())
+    labels = label_mentions(first_copies, labeler).select("status", "label", "category", "recap")
+    return from_labelled(mentions.with_columns(labels), labeler, all_ungated)
+
+
+def from_labelled(labelled: pl.DataFrame, labeler: Labeler, all_ungated: bool | None) -> Candidates:
+    """From mentions with their labels, and with `gate_version` and `fingerprint` if those vary by row."""
+    info = labeler.info
+    dropped = (
+        pl.when(~pl.col("passed"))
+        .then("gate_reason")
+        .when(pl.col("repeat_of").is_not_null())
+        .then(pl.lit(REPEAT))
+        .otherwise(pl.col("status").replace_strict({"failed": FAILED, "dropped": NOT_RELEVANT}, default=None))
+    )
+    version = _version(pl.col("gate_version"), pl.col("fingerprint")) if "fingerprint" in labelled.columns else None
+    rows = labelled.select(*_PLACE, "added", "category", "recap", value=_value(), dropped=dropped, version=version)
+    ungated = "not asked for" if all_ungated is None else _without_gate(labelled, labeler, all_ungated)
+    return Candidates(info.name, rows, True, False, info.fingerprint, info.cutoff, info.training_data, ungated)
+
+
+def _version(gate: pl.Expr, fingerprint: pl.Expr) -> pl.Expr:
+    # A project's gate version ends in a digest of the row's company, which is no change of gate.
+    parts = "gate " + gate.str.replace(r"-[0-9a-f]{6}$", ""), "labeler " + fingerprint
+    return pl.concat_str(parts, separator=", ", ignore_nulls=True).replace("", None)
+
+
+def _value() -> pl.Expr:
+    return pl.col("label").replace_strict(_VALUES, default=None, return_dtype=pl.Float64)
+
+
+def _without_gate(labelled: pl.DataFrame, labeler: Labeler, whole: bool) -> UngatedRows | str:
+    """Every row under the ticker that the feed gave it, with noise and repeats, in as many weeks as are cheap."""
+    readable = pl.all_horizontal(pl.col("name", "headline", "published").is_not_null()) & ~pl.col("added")
+    unread = ~pl.col("passed") | pl.col("repeat_of").is_not_null()
+    extra = labelled.select((readable & unread).sum()).item()
+    if extra and not whole and not _FREE.match(labeler.info.name):
+        return f"not run: it needs {extra:,} more labels from this labeler; add --ungated to make them"
+    allowed = max(_UNGATED_ROWS, _UNGATED_SHARE * labelled["passed"].sum())
+    every = 1 if whole else max(math.ceil(extra / allowed), 1)
+    rows = labelled.filter(readable & in_sampled_weeks(every))
+    opened = rows.with_columns(passed=unread, masked=pl.coalesce("masked", "headline"))
+    rows = rows.with_columns(label=pl.when(unread).then(label_mentions(opened, labeler)["label"]).otherwise("label"))
+    return UngatedRows(rows.select(*_PLACE, value=_value()).drop_nulls("value"), every)
+
+
+def from_column(table: Table, headlines: pl.DataFrame, name: str, neutral: float | None) -> Candidates:
+    """A column of labels or numbers, as given: no gate, and no merging of repeats."""
+    column = replace(table, reading=replace(table.reading, columns={"signal": name})).require("signal")
+    values, labels = _values(table, column)
+    if values.null_count() == len(values):
+        raise InputError(f"{table.origin}: column {column!r} is empty, so there is no signal to audit.")
+    one_signed = not labels and not ((values > 0).any() and (values < 0).any())
+    rows = headlines.select(_PLACE).with_columns(
+        *table.frame.with_columns(**_tags(table, column)).select("category", "recap", "version"),
+        value=values if labels or neutral is None else values - neutral,
+        added=False,
+        dropped=pl.when(values.is_null()).then(pl.lit(NO_VALUE)),
+    )
+    return Candidates(name, rows, labels, centred=one_signed and neutral is None)
+
+
+def _values(table: Table, column: str) -> tuple[pl.Series, bool]:
+    if not table.frame.schema[column].is_numeric():
+        text = table.frame.select(table.text(column).str.to_lowercase()).to_series()
+        values = text.replace_strict(_SPELLINGS, default=None, return_dtype=pl.Float64)
+        unknown = values.is_null() & ~text.is_in(MISSING)
+        if values.null_count() < len(values) or not text.filter(unknown).str.contains(r"^[^a-z]*\d").any():
+            table.refuse(unknown, column, "a signal is a number, or one of positive, negative and neutral")
+            return values, True
+    numbers = table.numbers(column)
+    table.refuse(numbers.abs() > 1e100, column, "a signal must be a finite number")
+    return numbers, False
+
+
+def _tags(table: Table, column: str) -> dict[str, pl.Expr]:
+    """The category, recap flag and version of each row, where the file has them as `newsvane label` and `export` do."""
+    prefix = column.rpartition(".")[0] + "." if "." in column else ""
+
+    def text(name: str) -> pl.Expr:
+        return table.text(next((found for found in (prefix + name, name) if found in table.frame.columns), None))
+
+    category = text("category").str.to_lowercase()
+    return {
+        "category": pl.when(category.is_in(CATEGORIES)).then(category),
+        "recap": text("recap").str.to_lowercase().is_in(["true", "1"]),
+        "version": _version(text("gate_version"), text("fingerprint")),
+    }
+
+
+def share_categories(offered: list[Candidates]) -> list[Candidates]:
+    """A signal without categories takes those that the first signal with some gave the same rows."""
+    tagged = [each for each in offered if each.rows["category"].is_not_null().any()]
+    if not tagged:
+        return offered
+    tags = tagged[0].rows.select("row", "ticker", "category", "recap")
+
+    def with_tags(each: Candidates) -> Candidates:
+        rows = each.rows.drop("category", "recap").join(tags, on=["row", "ticker"], how="left", maintain_order="left")
+        return replace(each, rows=rows)
+
+    return [each if any(each is other for other in tagged) else with_tags(each) for each in offered]

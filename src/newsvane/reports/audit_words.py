@@ -1,0 +1,155 @@
+"""An audit's verdicts and cautions in plain words."""
+
+import math
+import textwrap
+from collections.abc import Iterator, Sequence
+
+from newsvane.evidence.battery import Findings, SignalAudit
+from newsvane.evidence.funnel import FAILED
+from newsvane.evidence.intervals import Estimate
+from newsvane.evidence.trials import Standing
+from newsvane.reports.pages import basis_points, count, percent
+from newsvane.returns.daily import HORIZONS
+
+_LOW_COVERAGE = 0.9
+_WIDTH = 100
+
+HEADLINES = {
+    "insufficient": "There is too little data to judge this signal.",
+    "predicts": "This signal predicts returns.",
+    "coincides": "The news and the price move arrive together.",
+    "follows": "The news follows the price move.",
+    "nothing": "No link between this signal and returns shows.",
+}
+HORIZON_NAMES = {
+    "previous": "Day before",
+    "same": "Same day",
+    "next": "Next day",
+    "second": "Second day",
+    "tradable": "First tradable session",
+}
+
+
+def interval(estimate: Estimate) -> str:
+    """`+12.3 bp [+4.0, +20.6]`."""
+    if math.isnan(estimate.estimate):
+        return "undefined"
+    return f"{basis_points(estimate.estimate)} bp [{basis_points(estimate.low)}, {basis_points(estimate.high)}]"
+
+
+def size(value: float) -> str:
+    return f"{basis_points(abs(value)).lstrip('+')} bp"
+
+
+def some(names: Sequence[str], shown: int = 6) -> str:
+    return ", ".join(names[:shown]) + (f" and {len(names) - shown} more" if len(names) > shown else "")
+
+
+def headline(signal: SignalAudit) -> str:
+    if signal.verdict == "predicts" and signal.test.direction < 0:
+        return "This signal predicts returns, in reverse."
+    if signal.verdict == "coincides" and signal.spread("same").side < 0:
+        return "The news and the price move arrive together, in opposite directions."
+    return HEADLINES[signal.verdict]
+
+
+def explanation(signal: SignalAudit) -> str:
+    """What decided the verdict, and what the sample could have missed."""
+    test = signal.test
+    when = "in the first session that one could trade" if test.horizon == "tradable" else f"at “{test.horizon}”"
+    if signal.verdict == "insufficient":
+        hint = " A one-signed score is centred on each day's median; --neutral sets a fixed centre." * signal.centred
+        return f"Only {test.reason}.{hint} {_reach(signal)}".replace("Only the", "The")
+    if signal.verdict == "predicts":
+        return (
+            f"{_gap(test.spread)} {when}, and {size(test.timing.estimate)} remains once each ticker's own drift is "
+            f"removed. A round-trip cost of {size(signal.cost.break_even)} per position erases it. {_reach(signal)}"
+        )
+    after = f"The spread {when} is {interval(test.spread)}"
+    after += (
+        ", which does not stand once each ticker's own drift is removed." if test.spread.side else ", within chance."
+    )
+    before = {
+        "coincides": f"{_gap(signal.spread('same'))} on the day of the news. ",
+        "follows": f"{_gap(signal.spread('previous'))} on the day before the news, and not on the day itself. ",
+    }
+    return f"{before.get(signal.verdict, '')}{after} {_reach(signal)}"
+
+
+def _gap(spread: Estimate) -> str:
+    verb = "beat" if spread.estimate > 0 else "trailed"
+    return f"Stocks with a positive signal {verb} those with a negative one by {size(spread.estimate)}"
+
+
+def _reach(signal: SignalAudit) -> str:
+    if math.isnan(signal.detectable):
+        return "No effect of any size could be detected in this sample."
+    return f"This sample would catch a tradable effect of {size(signal.detectable)} four times in five."
+
+
+def cautions(findings: Findings) -> Iterator[str]:
+    """Whatever could make a verdict wrong or narrower than it looks."""
+    stamps, prices = findings.quality.stamps, findings.quality.prices
+    if shift := stamps.suspected_shift:
+        risk = "which can fake a prediction" if shift < 0 else "which can hide a prediction"
+        yield (
+            f"The time zone may be wrong: headlines run about {abs(shift)} hours {'earlier' if shift < 0 else 'later'} "
+            f"than a working day in {stamps.zone}, {risk}. Check --timezone."
+        )
+    if prices.opens_copy_closes:
+        yield "Nearly every open equals the previous close, so “tradable” includes the overnight move and can fake a prediction."
+    if prices.set_aside:
+        yield f"Price checks set aside {count(prices.set_aside)} suspect value(s). Returns that need them are missing."
+    for name, signal in findings.signals.items():
+        yield from (f"{name}: {caution}" for caution in _signal_cautions(signal))
+
+
+def _signal_cautions(signal: SignalAudit) -> Iterator[str]:
+    if signal.test.basis == "raw":
+        yield "judged on raw returns, since there is no SPY and no other stock to measure against."
+    if signal.test.horizon != "tradable":
+        yield f"the prices have no opens, so “{signal.test.horizon}” stands in for the tradable session."
+    if failed := signal.rows.dropped.get(FAILED):
+        yield f"{count(failed)} headlines could not be labelled and are left out."
+    coverage = signal.spread("tradable" if signal.test.horizon == "tradable" else "second").coverage
+    if coverage < _LOW_COVERAGE:
+        yield f"only {percent(coverage)} of ticker-days have the return that decides."
+    if len(signal.versions) > 1:
+        yield "the gate, prompt or model changed, so the overall figures mix populations. Read the windows apart."
+    if any(each.kind == "cutoff" and each.flag and each.headlines for each in signal.robustness):
+        yield f"headlines up to {signal.cutoff} lie inside the model's training period, and are also reported apart."
+
+
+def standing(trial: Standing) -> str:
+    """Where a trial stands, in a sentence."""
+    title = f"{trial.trial.challenger} against the champion {trial.trial.champion}"
+    note = f" Note: {trial.note}." if trial.note else ""
+    if math.isnan(trial.difference):
+        return f"{title}: undecided after {trial.days} days.{note}"
+    gap = f"the challenger's daily spread differs by {interval(Estimate(trial.difference, trial.low, trial.high))}"
+    if trial.winner:
+        return f"{title}: {trial.winner} won on {trial.decided_on}; {gap}.{note}"
+    wait = f"about {count(trial.days_needed)} more trading days" if trial.days_needed else "more than a century"
+    return f"{title}: undecided after {trial.days} days; {gap}. At this size it needs {wait}.{note}"
+
+
+def summary(findings: Findings) -> str:
+    """The terminal's version of the report's first screen."""
+    blocks = [_signal_summary(name, signal) for name, signal in findings.signals.items()]
+    notes = [
+        f"Rows: {count(findings.rows.read)} read, {count(findings.rows.used)} used.",
+        *(f"Claim {each.claim.name}: {each.grade} ({each.reason})." for each in findings.claims),
+        *(f"Trial of {standing(each)}" for each in findings.trials),
+        *(f"Caution: {caution}" for caution in cautions(findings)),
+    ]
+    return "\n\n".join([*blocks, "\n".join(textwrap.fill(note, _WIDTH, subsequent_indent="  ") for note in notes)])
+
+
+def _signal_summary(name: str, signal: SignalAudit) -> str:
+    lines = [f"{name}: {signal.verdict}", textwrap.fill(f"{headline(signal)} {explanation(signal)}", _WIDTH), ""]
+    lines.append(f"  {signal.test.basis + ' spread':<14}{'bp':>8}  95% interval")
+    for horizon in HORIZONS:
+        found = signal.spread(horizon)
+        bounds = found.reason or f"[{basis_points(found.low)}, {basis_points(found.high)}]"
+        lines.append(f"  {horizon:<14}{basis_points(found.estimate):>8}  {bounds}")
+    return "\n".join(lines)
