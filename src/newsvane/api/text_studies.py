@@ -1,0 +1,250 @@
+"""Learn a lexicon from next-day returns, and find the topics of a feed."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from functools import partial
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+from pydantic_core import to_json
+
+from newsvane.core.calendar import DEFAULT_EXCHANGE
+from newsvane.core.errors import InputError
+from newsvane.core.export import write_table, write_text
+from newsvane.core.headlines import read_headlines
+from newsvane.core.prices import read_prices
+from newsvane.core.reading import Reading
+from newsvane.core.tables import Source
+from newsvane.core.universe import Universe, universe_for
+from newsvane.labelers.catalog import make_labeler
+from newsvane.labelers.dictionaries import LoughranMcDonaldLabeler
+from newsvane.labelers.protocol import Labeler
+from newsvane.reports.text_summaries import lexicon_summary, topics_summary
+from newsvane.returns.daily import daily_returns
+from newsvane.studies.text.benchmarks import reads_companies
+from newsvane.studies.text.documents import calendar_for, prepare_documents
+from newsvane.studies.text.recipe import Recipe
+from newsvane.studies.text.study import LexiconResults, TopicResults, study_lexicon, study_topics
+from newsvane.studies.text.sweep import Sweep
+from newsvane.studies.text.target import check_integrity
+
+if TYPE_CHECKING:
+    from newsvane.api.projects import Project
+
+Folder = str | PathLike[str]
+
+
+class _Report:
+    """What both studies offer beside their figures."""
+
+    def html(self) -> str:
+        raise NotImplementedError
+
+    def to_json(self) -> str:
+        """Everything but the row-level tables; an undefined figure is null."""
+        figures = {name: value for name, value in vars(self).items() if name not in ("entries", "documents")}
+        return to_json(figures | self._extras(), indent=1, inf_nan_mode="null", fallback=pl.DataFrame.to_dicts).decode()
+
+    def to_dict(self) -> dict[str, Any]:
+        return dict(json.loads(self.to_json()))
+
+    def _extras(self) -> dict[str, Any]:
+        return {}
+
+    def _write(self, folder: Folder, stem: str) -> None:
+        write_text(self.to_json(), Path(folder, f"{stem}.json"))
+        write_text(self.html(), Path(folder, f"{stem}.html"))
+
+
+@dataclass(frozen=True, repr=False)
+class LexiconStudy(LexiconResults, _Report):
+    """The result of `lexicon`."""
+
+    def html(self) -> str:
+        from newsvane.reports.text_pages import lexicon_page
+
+        return lexicon_page(self)
+
+    def save(self, folder: Folder) -> None:
+        """Write `lexicon.html`, `lexicon.json` and `lexicon.csv`, which can be given as a labeler."""
+        write_table(self.entries, Path(folder, "lexicon.csv"))
+        self._write(folder, "lexicon")
+
+    def _extras(self) -> dict[str, Any]:
+        return {"entries": self.entries.height, "strongest": self.entries.drop("reads").head(100)}
+
+    def __repr__(self) -> str:
+        return lexicon_summary(self)
+
+
+@dataclass(frozen=True, repr=False)
+class TopicStudy(TopicResults, _Report):
+    """The result of `topics`."""
+
+    def html(self) -> str:
+        from newsvane.reports.text_pages import topics_page
+
+        return topics_page(self)
+
+    def save(self, folder: Folder) -> None:
+        """Write `topics.html`, `topics.json` and `topics.csv`, with each ticker-day's topic."""
+        write_table(self.documents.select("ticker", "day", "period", "headlines", "topic"), Path(folder, "topics.csv"))
+        self._write(folder, "topics")
+
+    def __repr__(self) -> str:
+        return topics_summary(self.topics)
+
+
+def lexicon(
+    headlines: Source | None = None,
+    prices: Source | None = None,
+    *,
+    out: Folder | None = None,
+    universe: Source | Universe | None = None,
+    labeler: str | Labeler | Sequence[str | Labeler] = (),
+    loughran_mcdonald: str | PathLike[str] | None = None,
+    alone: bool = False,
+    as_published: bool = False,
+    target: str = "median",
+    min_tickers: int = 20,
+    gate: bool = True,
+    forward_from: date | str | None = None,
+    test_days: int | None = None,
+    topics: int | None = None,
+    seed: int = 0,
+    exchange: str = DEFAULT_EXCHANGE,
+    reading: Reading = Reading(),
+    project: Folder = ".",
+) -> LexiconStudy:
+    """Learn which words come before a good next day, and test them on later days. With no headlines, a project's.
+
+    `labeler` replaces the benchmarks: `vader`, `textblob` and, unless `as_published`, `impact`. `topics` fixes the
+    number of topics instead of sweeping, and 0 leaves them out. `alone` leaves out all that is not asked for by name.
+    """
+    recipe = Recipe(as_published, target, min_tickers, gate, _date(forward_from), test_days, seed)
+    sweep = Sweep(topics, topics) if topics else None if alone or topics == 0 else Sweep()
+    if headlines is not None and prices is None:
+        raise InputError("A lexicon is learned from returns. Give daily prices with --prices FILE.")
+    _check_folder(out)
+    home = _open(project) if headlines is None else None
+    usual = () if alone else ("vader", "textblob") if as_published else ("vader", "textblob", "impact")
+    labelers = _labelers([labeler] if isinstance(labeler, str | Labeler) else labeler or usual, loughran_mcdonald, home)
+    need_names = not as_published or any(map(reads_companies, labelers))
+    data = _read(headlines, prices, universe, home, exchange, reading, need_names)
+    if data.prices is None:
+        raise InputError("The project has no prices. Run `newsvane run` or `newsvane import prices FILE`.")
+    returns = daily_returns(data.prices, data.universe, data.exchange)
+    documents = prepare_documents(data.headlines, data.universe, returns, recipe)
+    checks = check_integrity(documents.table, documents.mentions, data.prices, returns, recipe)
+    study = LexiconStudy(**vars(study_lexicon(documents, checks, data.universe, labelers, sweep, rivals=not alone)))
+    if out is not None:
+        study.save(out)
+    return study
+
+
+def topics(
+    headlines: Source | None = None,
+    prices: Source | None = None,
+    *,
+    out: Folder | None = None,
+    universe: Source | Universe | None = None,
+    min_topics: int = Sweep.min_topics,
+    max_topics: int = Sweep.max_topics,
+    seeds: int = Sweep.seeds,
+    sample_tokens: int = Sweep.sample_tokens,
+    as_published: bool = False,
+    target: str = "median",
+    min_tickers: int = 20,
+    gate: bool = True,
+    forward_from: date | str | None = None,
+    test_days: int | None = None,
+    seed: int = 0,
+    exchange: str = DEFAULT_EXCHANGE,
+    reading: Reading = Reading(),
+    project: Folder = ".",
+) -> TopicStudy:
+    """Fit topics on the train period, and choose their number by coherence. With no headlines, a project's.
+
+    With `prices`, the ticker-days and periods are those of `lexicon`, and each topic gets its share of 1s.
+    """
+    recipe = Recipe(as_published, target, min_tickers, gate, _date(forward_from), test_days, seed)
+    sweep = Sweep(min_topics, max_topics, seeds, sample_tokens)
+    _check_folder(out)
+    home = _open(project) if headlines is None else None
+    data = _read(headlines, prices, universe, home, exchange, reading, not as_published, stored_prices=False)
+    if data.prices is None:
+        documents = prepare_documents(
+            data.headlines, data.universe, calendar_for(data.headlines, data.exchange), recipe
+        )
+    else:
+        returns = daily_returns(data.prices, data.universe, data.exchange)
+        documents = prepare_documents(data.headlines, data.universe, returns, recipe)
+    study = TopicStudy(**vars(study_topics(documents, sweep)))
+    if out is not None:
+        study.save(out)
+    return study
+
+
+@dataclass(frozen=True)
+class _Data:
+    headlines: pl.DataFrame
+    prices: pl.DataFrame | None
+    universe: Universe
+    exchange: str
+
+
+def _open(folder: Folder) -> "Project":
+    from newsvane.api.projects import Project
+
+    return Project(folder)
+
+
+def _read(
+    headlines: Source | None,
+    prices: Source | None,
+    universe: Source | Universe | None,
+    home: "Project | None",
+    exchange: str,
+    reading: Reading,
+    need_names: bool,
+    stored_prices: bool = True,
+) -> _Data:
+    """The user's files, with the project's tables in place of those not given."""
+    quotes = None if prices is None else read_prices(prices, reading.for_other_file())
+    if home is not None:
+        rows, universe, exchange = home.headlines(), home.universe if universe is None else universe, home.exchange
+        if quotes is None and stored_prices and (stored := home.prices()).height:
+            quotes = stored
+    elif headlines is not None:
+        rows = read_headlines(headlines, reading, need_times=True)
+    if rows.is_empty():
+        raise InputError("There are no headlines to study.")
+    try:
+        return _Data(rows, quotes, universe_for(rows, universe, reading), exchange)
+    except InputError:
+        if need_names or universe is not None:
+            raise
+        return _Data(rows, quotes, Universe(()), exchange)
+
+
+def _labelers(names: Sequence[str | Labeler], word_lists: Folder | None, home: "Project | None") -> list[Labeler]:
+    make = make_labeler if home is None else partial(make_labeler, definitions=home.definitions, home=home.folder)
+    if word_lists is not None:
+        names = [*(name for name in names if name != "loughran-mcdonald"), LoughranMcDonaldLabeler(Path(word_lists))]
+    return list({labeler.info.name: labeler for labeler in map(make, names)}.values())
+
+
+def _date(day: date | str | None) -> date | None:
+    try:
+        return None if day is None else date.fromisoformat(day if isinstance(day, str) else f"{day:%Y-%m-%d}")
+    except ValueError:
+        raise InputError(f"--forward-from takes a date such as 2021-03-31, not {day!r}.") from None
+
+
+def _check_folder(out: Folder | None) -> None:
+    if out is not None and Path(out).exists() and not Path(out).is_dir():
+        raise InputError(f"{out} is a file. --out takes a folder.")

@@ -1,0 +1,83 @@
+"""Reads users' word lists: Loughran and McDonald's, and tables of learned weights."""
+
+from pathlib import Path
+
+import polars as pl
+
+from newsvane.core.errors import InputError
+from newsvane.core.formats import format_of
+from newsvane.core.tables import Table, column_key, read_table
+
+_SIDES = ("positive", "negative")
+_TERM = r"^[^ ]+(?: [^ ]+)?$"
+
+
+def read_loughran_mcdonald(path: Path) -> tuple[list[str], list[str]]:
+    """The positive and the negative words, in lower case and in order.
+
+    The file is the master dictionary, the workbook with one sheet for each list, or a table of word and sentiment.
+    """
+    table = read_table(path)
+    word, kind = table.find("word", "words", "term"), table.find("sentiment", "category", "list", "label")
+    if word and all(map(table.find, _SIDES)):
+        # A list's column holds the year in which the word joined it, made negative once it has left.
+        lists = [_texts(table, word).filter(table.numbers(table.require(side)) > 0) for side in _SIDES]
+    elif word and kind:
+        lists = [_texts(table, word).filter(_texts(table, kind) == side) for side in _SIDES]
+    else:
+        lists = _sheets(path) if format_of(path).startswith(".xls") else []
+    if not lists:
+        raise InputError(
+            f"{path} is not a Loughran-McDonald file. It needs the columns Word, Negative and Positive, the columns"
+            " word and sentiment, or sheets named Negative and Positive."
+        )
+    positive, negative = (words.filter(words.str.contains(r"^\p{L}+$")).unique().sort().to_list() for words in lists)
+    if not positive or not negative:
+        raise InputError(f"{path} lists no {'negative' if positive else 'positive'} words. Is it the whole file?")
+    return positive, negative
+
+
+def read_lexicon(path: Path) -> tuple[pl.DataFrame, str]:
+    """`term`, `weight` and `frequency` by term, and which text the lexicon reads: `headline` or `masked`."""
+    table = read_table(path)
+    term, weight = table.find("term", "word", "phrase", "token"), table.find("weight", "score")
+    if not term or not weight:
+        raise InputError(
+            f"{path} is not a lexicon: it needs the columns term and weight, as `newsvane lexicon` writes them."
+            f" Its columns are: {', '.join(table.frame.columns[:30])}."
+        )
+    if table.frame.is_empty():
+        raise InputError(f"{path} has no entries.")
+    terms = _texts(table, term).str.replace_all(r"[\s_]+", " ").str.replace_all("’", "'")
+    weights = table.numbers(weight)
+    table.refuse(~terms.str.contains(_TERM).fill_null(False), term, "a term is one word or two")
+    table.refuse(~terms.is_first_distinct(), term, "this term is listed twice. Keep one of its rows")
+    table.refuse(~weights.is_finite().fill_null(False), weight, "the weight is missing")
+    frequency = table.numbers(column).fill_null(0) if (column := table.find("frequency")) else 0.0
+    entries = pl.DataFrame({"term": terms, "weight": weights}).with_columns(frequency=frequency)
+    return entries.sort("term"), _text_read(table)
+
+
+def _text_read(table: Table) -> str:
+    column = table.find("reads")
+    reads = _texts(table, column).drop_nulls().unique().to_list() if column else []
+    if reads not in ([], ["headline"], ["masked"]):
+        raise InputError(f"{table.origin}: column {column!r} must say headline in every row, or masked in every row.")
+    return str(reads[0]) if reads else "headline"
+
+
+def _texts(table: Table, column: str) -> pl.Series:
+    return table.frame.select(table.text(column).str.to_lowercase()).to_series()
+
+
+def _sheets(path: Path) -> list[pl.Series]:
+    """The first column of the sheets named for the two lists. They have no header: "negative" is itself a word."""
+    import fastexcel
+
+    book = fastexcel.read_excel(path)
+    names = {column_key(name): name for name in book.sheet_names}
+    if not all(side in names for side in _SIDES):
+        return []
+    sheets = (book.load_sheet(names[side], header_row=None, dtypes="string").to_polars() for side in _SIDES)
+    columns = (sheet.to_series() if sheet.width else pl.Series(dtype=pl.String) for sheet in sheets)
+    return [column.str.strip_chars().str.to_lowercase() for column in columns]

@@ -1,0 +1,159 @@
+"""From headlines and prices to labelled, tokenized ticker-days, with every row accounted for."""
+
+from dataclasses import dataclass
+from datetime import date
+from typing import cast
+
+import numpy as np
+import polars as pl
+
+from newsvane.core.calendar import TradingCalendar
+from newsvane.core.errors import InputError
+from newsvane.core.universe import Universe
+from newsvane.gate import relevance
+from newsvane.gate.repeats import mark_repeats
+from newsvane.labelers.words import NONE, split_words
+from newsvane.returns.daily import DailyReturns
+from newsvane.studies.text.corpus import Corpus
+from newsvane.studies.text.proper_names import ProperNames
+from newsvane.studies.text.recipe import MIN_DAYS, Period, Recipe, split_periods
+from newsvane.studies.text.target import label_days, thin_day
+
+# Templates that the gate lets through, since they are about the company. They hold no news.
+_NOTICES = (
+    r"order imbalance|imbalance (?:buy|sell|on)|tenders? (?:are|is) invited|tender notice|form 8\.[35]"
+    r"|ex-dividend date scheduled|most active for|price (?:is )?crosse[sd] (?:above|below)|net asset value"
+)
+_UNNAMED = [relevance.NOT_NAMED, relevance.ONLY_SPEAKER, relevance.REROUTED_AWAY]
+_KEYS = ("day", "ticker")
+_KEPT = pl.col("dropped").is_null()
+
+
+@dataclass(frozen=True)
+class Funnel:
+    """Headlines read, plus those added under a second ticker, equal those used plus those dropped."""
+
+    read: int
+    added: int
+    used: int
+    dropped: dict[str, int]
+    ticker_days: int
+    thin_days: int
+    """Trading days dropped for having too few tickers."""
+
+
+@dataclass(frozen=True)
+class Documents:
+    """The ticker-days of a study, in order of time."""
+
+    recipe: Recipe
+    table: pl.DataFrame
+    """`day`, `ticker`, `headlines`, an `example` and, with prices, `return`, `median` and `label`."""
+    mentions: pl.DataFrame
+    """The headlines used, each with its `document`."""
+    corpus: Corpus
+    names: ProperNames
+    periods: dict[str, Period]
+    funnel: Funnel
+
+
+def prepare_documents(
+    headlines: pl.DataFrame, universe: Universe, market: DailyReturns | TradingCalendar, recipe: Recipe
+) -> Documents:
+    """Filter, label and tokenize `schemas.HEADLINES`. With only a calendar, the documents have no labels."""
+    calendar = market.calendar if isinstance(market, DailyReturns) else market
+    rows = _placed(_screened(headlines, universe, recipe), calendar)
+    days = rows.drop_nulls(_KEYS).group_by(_KEYS).agg(in_feed=~pl.col("added").all())
+    days = label_days(days, market, recipe) if isinstance(market, DailyReturns) else days.with_columns(dropped=None)
+    faults = rows.select(_KEYS).join(days, on=_KEYS, how="left", maintain_order="left")["dropped"]
+    rows = rows.with_columns(pl.col("dropped").fill_null(faults.cast(pl.String)))
+    thin_days = days.filter(pl.col("dropped").cast(pl.String) == thin_day(recipe))["day"].n_unique()
+    added, dropped = int(rows["added"].sum()), _count(rows["dropped"])
+    rows = rows.filter(_KEPT).drop("dropped", "added").sort(*_KEYS, "published", "headline")
+    _require_days(rows, dropped, recipe)
+
+    words = split_words(rows["headline" if recipe.as_published else "masked"])
+    names = ProperNames.find(words, universe)
+    words = words if recipe.as_published else words.without(names.positions(words))
+    rows = _numbered(rows, np.bincount(words.text, minlength=rows.height), recipe)
+    used = rows.drop_nulls("document")
+    if short := rows.height - used.height:
+        dropped[f"ticker-day with under {recipe.min_words} words" if recipe.min_words > 1 else "no words"] = short
+    _require_days(used, dropped, recipe)
+
+    corpus = Corpus.gather(words, rows["document"].fill_null(NONE).to_numpy())
+    firsts = used.filter(pl.col("document").is_first_distinct()).select(*_KEYS, example="headline")
+    table = firsts.with_columns(headlines=np.bincount(used["document"].to_numpy()))
+    table = table.join(days.drop("in_feed", "dropped"), on=_KEYS, how="left", maintain_order="left")
+    funnel = Funnel(headlines.height, added, used.height, dropped, table.height, thin_days)
+    return Documents(recipe, table, used, corpus, names, split_periods(table["day"], recipe), funnel)
+
+
+def calendar_for(headlines: pl.DataFrame, exchange: str) -> TradingCalendar:
+    """A calendar that covers the headlines, for a study without prices."""
+    dates = headlines["published"].dt.date().drop_nulls()
+    if dates.is_empty():
+        raise InputError("No headline has a date, so there are no days to study.")
+    return TradingCalendar.covering(cast(date, dates.min()), cast(date, dates.max()), exchange)
+
+
+def _screened(headlines: pl.DataFrame, universe: Universe, recipe: Recipe) -> pl.DataFrame:
+    """The rows with `masked`, `added` and, where the text rules them out, the reason in `dropped`."""
+    if recipe.as_published:
+        blank = pl.when(pl.col("headline").is_null()).then(pl.lit(relevance.NO_HEADLINE))
+        dropped = blank.when(pl.col("ticker").is_null()).then(pl.lit(relevance.NO_COMPANY))
+        return headlines.with_columns(masked="headline", added=pl.lit(False), dropped=dropped)
+    rows = relevance.run_gate(headlines, universe)
+    if not recipe.gate:
+        rows = rows.filter(~pl.col("added")).with_columns(pl.col("passed") | pl.col("gate_reason").is_in(_UNNAMED))
+    dropped = (
+        pl.when(~pl.col("passed"))
+        .then("gate_reason")
+        .when(pl.col("headline").str.to_lowercase().str.contains(_NOTICES))
+        .then(pl.lit("noise: machine-made notice"))
+        .when(pl.col("repeat_of").is_not_null())
+        .then(pl.lit("repeat"))
+    )
+    return mark_repeats(rows).select(*headlines.columns, "masked", "added", dropped=dropped)
+
+
+def _placed(rows: pl.DataFrame, calendar: TradingCalendar) -> pl.DataFrame:
+    unplaced = (
+        pl.when(pl.col("published").is_null())
+        .then(pl.lit("no date"))
+        .when(pl.col("day").is_null())
+        .then(pl.lit("no next-day return"))
+    )
+    placed = calendar.place(rows).drop("tradable_day", "bucket")
+    return placed.with_columns(pl.col("dropped").fill_null(unplaced))
+
+
+def _numbered(rows: pl.DataFrame, words: np.ndarray, recipe: Recipe) -> pl.DataFrame:
+    """Add `document`, counted from 0 over the ticker-days with enough words and null for the others."""
+    first = rows.select(pl.any_horizontal(pl.col(_KEYS).ne_missing(pl.col(_KEYS).shift()))).to_series().to_numpy()
+    ticker_day = first.cumsum() - 1
+    enough = np.bincount(ticker_day, words) >= recipe.min_words
+    document = pl.Series("document", (enough.cumsum() - 1)[ticker_day], pl.Int32)
+    return rows.with_columns(document.set(pl.Series(~enough[ticker_day]), None))
+
+
+def _count(reasons: pl.Series) -> dict[str, int]:
+    counts = reasons.drop_nulls().value_counts()
+    return dict(counts.sort("count", reasons.name, descending=[True, False]).iter_rows())
+
+
+def _require_days(rows: pl.DataFrame, dropped: dict[str, int], recipe: Recipe) -> None:
+    days = rows["day"].n_unique()
+    if days >= MIN_DAYS:
+        return
+    advice = {
+        thin_day(recipe): "Give --target direction or a lower --min-tickers.",
+        relevance.NOT_NAMED: "If these headlines do not name their company, give --no-gate.",
+        "no next-day return": "Give prices for the same tickers and dates.",
+    }
+    causes = "; ".join(f"{count:,} {reason}" for reason, count in dropped.items())
+    worst = next((reason for reason, count in dropped.items() if count > rows.height / 2), "")
+    raise InputError(
+        f"Only {days} trading days have usable headlines, and the study needs {MIN_DAYS}."
+        f"{f' Dropped: {causes}.' if causes else ''} {advice.get(worst, 'Give a longer history.')}"
+    )

@@ -1,0 +1,113 @@
+"""The label of a ticker's day, and checks that it means what it should."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from newsvane.returns.daily import MARKET_TICKER, DailyReturns
+from newsvane.studies.text.recipe import Recipe
+
+_KEYS = ("ticker", "day")
+
+
+@dataclass(frozen=True)
+class Check:
+    """One integrity check, with what was found."""
+
+    name: str
+    passed: bool
+    finding: str
+
+
+def label_days(days: pl.DataFrame, returns: DailyReturns, recipe: Recipe) -> pl.DataFrame:
+    """Label distinct (`ticker`, `day`) pairs: adds `return`, `median`, `label` and, where that is null, `dropped`.
+
+    The median is over the pairs marked `in_feed`, so it does not depend on which headlines a recipe filters.
+    """
+    move = pl.col("return")
+    peers = move.filter(pl.col("in_feed") & (pl.col("ticker") != MARKET_TICKER))
+    relative = recipe.target == "median"
+    dropped = (
+        pl.when(move.is_null())
+        .then(pl.lit("no next-day return"))
+        .when(relative & (peers.count().over("day") < recipe.min_tickers))
+        .then(pl.lit(thin_day(recipe)))
+    )
+    known = days.with_columns(returns.horizon(days, "next").alias("return"))
+    known = known.with_columns(median=peers.median().over("day"), dropped=dropped)
+    bar = pl.col("median") if relative else 0.0
+    return known.with_columns(label=pl.when(pl.col("dropped").is_null()).then(move > bar))
+
+
+def thin_day(recipe: Recipe) -> str:
+    """The reason given for rows whose day has no median."""
+    return f"day with under {recipe.min_tickers} tickers"
+
+
+def monthly_shares(documents: pl.DataFrame) -> pl.DataFrame:
+    """The share of 1s by month under each target. Up-or-down swings with the market."""
+    return (
+        documents.group_by(month=pl.col("day").dt.month_start())
+        .agg(direction=(pl.col("return") > 0).mean(), median=(pl.col("return") > pl.col("median")).mean())
+        .sort("month")
+    )
+
+
+def check_integrity(
+    documents: pl.DataFrame, headlines: pl.DataFrame, prices: pl.DataFrame, returns: DailyReturns, recipe: Recipe
+) -> list[Check]:
+    """Check the labelled documents against the closes as given, which the returns were not read from."""
+    missing = sum(documents.select(*_KEYS, "return", "label").null_count().row(0))
+    duplicates = documents.height - documents.select(_KEYS).n_unique()
+    moves = documents.join(_moves(prices, returns), on=_KEYS, how="left")
+    return [
+        Check("No missing values", missing == 0, f"{missing:,} missing in {documents.height:,} ticker-days"),
+        Check("No duplicate ticker-days", duplicates == 0, f"{duplicates:,} duplicates"),
+        _check_sign(moves, recipe),
+        _check_alignment(moves),
+        _check_order(headlines, returns),
+    ]
+
+
+def _moves(prices: pl.DataFrame, returns: DailyReturns) -> pl.DataFrame:
+    """Each day's own, previous and next move, by stepping along the ticker's rows of prices."""
+    close = pl.coalesce("close", "adj_close")
+    quoted = prices.filter(close > 0, pl.col("date").is_in(returns.calendar.sessions["day"].implode()))
+    steps = quoted.unique(["ticker", "date"], keep="last").sort("ticker", "date")
+    moves = steps.select("ticker", day="date", same=close.pct_change().over("ticker"))
+    return moves.with_columns(
+        previous=pl.col("same").shift().over("ticker"), next=pl.col("same").shift(-1).over("ticker")
+    )
+
+
+def _check_sign(moves: pl.DataFrame, recipe: Recipe) -> Check:
+    bar = pl.col("median") if recipe.target == "median" else 0.0
+    share = moves.select((pl.col("label") == (pl.col("next") > bar)).mean()).item() or 0.0
+    finding = f"{share:.1%} agree with the unadjusted closes; dividends and splits explain a few that do not"
+    return Check("The label matches the price move", share >= 0.95, finding)
+
+
+def _check_alignment(moves: pl.DataFrame) -> Check:
+    # Ranks, since one split in the unadjusted closes would swamp Pearson's r.
+    following, same, previous = (
+        moves.select("return", day).drop_nulls().select(pl.corr("return", day, method="spearman").fill_nan(0)).item()
+        or 0.0
+        for day in ("next", "same", "previous")
+    )
+    finding = (
+        f"rank correlation {following:z.2f} with the next day's move, {same:z.2f} with the same day's"
+        f" and {previous:z.2f} with the day before's"
+    )
+    return Check("The return is the next day's", following > max(0.7, abs(same), abs(previous)), finding)
+
+
+def _check_order(headlines: pl.DataFrame, returns: DailyReturns) -> Check:
+    closes = headlines.select("day", "published", "precision").join(returns.calendar.sessions, on="day")
+    unsure = closes.select(((pl.col("precision") != "exact") | (pl.col("published") >= pl.col("close"))).sum()).item()
+    finding = "every headline was published before the close at which its return starts"
+    if unsure:
+        finding = (
+            f"{unsure:,} of {headlines.height:,} headlines have only a date. One written after the close can report"
+            " a move that its label includes, which looks like an edge"
+        )
+    return Check("The label follows the news", not unsure, finding)
