@@ -12,13 +12,15 @@ import tomllib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import polars as pl
 
 from newsvane.core.cache import cache_folder
 from newsvane.core.errors import InputError
+from newsvane.labelers.lineage import TRAINED_ON, Lineage
 from newsvane.labelers.protocol import Labeler, LabelerInfo
 
 Definitions = Mapping[str, Mapping[str, Any]]
@@ -45,6 +47,7 @@ _KINDS = {
     "vader": _Kind("dictionaries:VaderLabeler"),
     "textblob": _Kind("dictionaries:TextBlobLabeler"),
     "loughran-mcdonald": _Kind("dictionaries:LoughranMcDonaldLabeler", "path"),
+    "lexicon": _Kind("dictionaries:LexiconLabeler", "path"),
     "hybrid": _Kind("composites:Hybrid", None, {"classifier": "sentiment", "judge": "ollama,prompt=sentiment"}),
     "cascade": _Kind("composites:Cascade", None, {"classifier": "finbert", "judge": "claude:standard"}),
     "triage": _Kind("composites:Triage", None, {"classifier": "impact", "judge": "claude:standard"}),
@@ -53,8 +56,9 @@ _KINDS = {
 }
 # Any labeler can be told what it was trained on, and until when.
 _DECLARATIONS: dict[str, Any] = {"cutoff": date, "training_data": tuple[str, ...]}
-_LISTS = ("judges", "training_data")
-_PATHS = ("folder", "path", "model", "prompt")
+_LISTS = ("judges", "labels", "training_data")
+# The options that make two labelers of a kind different readers.
+_IDENTITY = ("model", "prompt", "masked", "risk_weighted", "folder", "path", "target")
 
 
 def make_labeler(
@@ -71,6 +75,11 @@ def make_labeler(
     if definitions is None and isinstance(name, str):
         definitions = read_definitions(home / SETTINGS_FILE)
     return _Catalog(definitions or {}, cache_dir or cache_folder(), home).make(name)
+
+
+def trace_labeler(name: str | Labeler) -> Lineage:
+    """What a labeler is made of and was trained on, by the settings in the current folder."""
+    return _Catalog(read_definitions(Path(SETTINGS_FILE)), cache_folder(), Path()).trace(name)
 
 
 def read_definitions(settings: Path) -> Definitions:
@@ -103,6 +112,29 @@ class _Catalog:
     def make(self, name: str | Labeler) -> Any:
         if not isinstance(name, str):
             return _checked(name)
+        factory, options = self._recipe(name, _Catalog.make)
+        declared = {key: options.pop(key) for key in _DECLARATIONS if key in options}
+        labeler = factory(**options)
+        return _Named(replace(labeler.info, name=name, **declared), labeler.label)
+
+    def trace(self, name: str | Labeler) -> Lineage:
+        if not isinstance(name, str):
+            info = _checked(name).info
+            return Lineage(info.name, {reader: reader for reader in info.parts or [info.name]}, info.training_data)
+        factory, options = self._recipe(name, _Catalog.trace)
+        parts = [*options.get("judges", ()), *filter(None, map(options.get, ("classifier", "judge")))]
+        if parts:
+            readers = {key: reader for part in parts for key, reader in part.readers.items()}
+            trained_on = tuple(source for part in parts for source in part.training_data)
+        else:
+            readers = {str([factory.__name__, *map(options.get, _IDENTITY)]): name, name: name}
+            # A named model would have to be fetched or reached to be built; all others are quick.
+            named = options.get("model")
+            trained_on = TRAINED_ON.get(named, ()) if named else self.make(name).info.training_data
+        return Lineage(name, readers, options.get("training_data", trained_on))
+
+    def _recipe(self, name: str, build_part: Callable[[Self, Any], object]) -> tuple[Any, dict[str, Any]]:
+        """The labeler's factory and all its options, checked and typed."""
         if name in self.within:
             raise InputError(f"The labeler {name!r} is a part of itself: {' -> '.join([*self.within, name])}.")
         kind, chosen = self._resolve(name, self.definitions)
@@ -110,17 +142,16 @@ class _Catalog:
         parameters = inspect.signature(factory, eval_str=True).parameters
         types = {key: parameter.annotation for key, parameter in parameters.items() if key != "cache_dir"}
         types |= _DECLARATIONS
-        given = {**self._kind_options(kind, types), **chosen}
-        inner = replace(self, within=(*self.within, name))
-        options = {key: inner._convert(name, key, value, types) for key, value in given.items()}
-        declared = {key: options.pop(key) for key in _DECLARATIONS if key in options}
-        if "cache_dir" in parameters:
-            options["cache_dir"] = self.cache_dir
-        for key, parameter in parameters.items():
-            if key not in options and parameter.default is parameter.empty:
+        part = partial(build_part, replace(self, within=(*self.within, name)))
+        options = {key: self.cache_dir if key == "cache_dir" else given.default for key, given in parameters.items()}
+        for key, value in (self._kind_options(kind, types) | chosen).items():
+            if key not in types:
+                raise InputError(f"The labeler {name!r} has no option {key!r}. It has: {', '.join(types)}.")
+            options[key] = self._convert(name, key, value, types[key], part)
+        for key, value in options.items():
+            if value is inspect.Parameter.empty:
                 raise InputError(f"The labeler {name!r} needs its {key}: write {kind}:{key.upper()}.")
-        labeler = factory(**options)
-        return _Named(replace(labeler.info, name=name, **declared), labeler.label)
+        return factory, options
 
     def _resolve(self, name: str, definitions: Definitions) -> tuple[str, dict[str, Any]]:
         """The kind that a name comes down to, and the options chosen on the way."""
@@ -143,6 +174,8 @@ class _Catalog:
         if head and (self.home / head).is_dir():
             is_checkpoint = (self.home / head / "config.json").exists()
             return self._resolve(f"{'hf' if is_checkpoint else 'impact'}:{name}", definitions)
+        if (self.home / head).is_file():
+            return self._resolve(f"lexicon:{name}", definitions)
         known = ", ".join(sorted({*_KINDS, *self.definitions}))
         raise InputError(f"Unknown labeler {head!r}. Choose from {known}, or give a model's folder.")
 
@@ -155,18 +188,20 @@ class _Catalog:
             **{key: value for key, value in variables.items() if value},
         }
 
-    def _convert(self, name: str, key: str, value: Any, types: Mapping[str, Any]) -> Any:
-        if key not in types:
-            raise InputError(f"The labeler {name!r} has no option {key!r}. It has: {', '.join(types)}.")
+    def _convert(self, name: str, key: str, value: Any, annotation: Any, part: Callable[[Any], object]) -> Any:
         if key in _LISTS and isinstance(value, str):
             value = value.split("+")
-        if types[key] is Labeler:
-            return self.make(value)
-        if types[key] == list[Labeler] and isinstance(value, list):
-            return [self.make(part) for part in value]
-        if key in _PATHS and isinstance(value, str) and (path := self.home / Path(value).expanduser()).exists():
-            value = str(path)
-        return _validated(name, key, value, types[key])
+        if annotation is Labeler:
+            return part(value)
+        if annotation == list[Labeler] and isinstance(value, list):
+            return [part(item) for item in value]
+        if isinstance(value, str) and self._is_path(key, value):
+            value = str(self.home / Path(value).expanduser())
+        return _validated(name, key, value, annotation)
+
+    def _is_path(self, key: str, value: str) -> bool:
+        path = self.home / Path(value).expanduser()
+        return key in ("folder", "path") or (key == "prompt" and path.is_file()) or (key == "model" and path.is_dir())
 
 
 def _validated(name: str, key: str, value: Any, annotation: Any) -> Any:

@@ -1,0 +1,1 @@
+"""Hugging Face classifiers, converted once to ONNX."""

@@ -1,0 +1,1 @@
+"""Language models as judges: prompts, providers, and the record of what was asked and paid."""
