@@ -1,5 +1,6 @@
 from datetime import UTC, date, datetime, timedelta
 
+import polars as pl
 import pytest
 
 from newsvane.core.errors import InputError
@@ -137,3 +138,33 @@ def test_the_brief_has_what_is_new_and_large(server, store):
     assert new["title"].to_list() == ["8-K: results of operations"]
     assert notable["title"].to_list() == ["Owner One (director) bought 6,000 shares for $122,000"]
     assert all(part.is_empty() for part in brief_filings(store, datetime.now(UTC), datetime.now(UTC)))
+
+
+def test_the_commands_from_collection_to_the_brief_and_the_study(server, cli, tmp_path, monkeypatch):
+    monkeypatch.setenv("NEWSVANE_EDGAR_CONTACT", "Desk desk@example.com")
+    today = f"{datetime.now(UTC) - timedelta(days=1):%Y%m%d}120000"
+    purchase = insider_filing(2, trade(shares=9000), accepted=today, owners=[(11, "<b>Owner</b>")])
+    Edgar(server, [Filing(1, accepted=today, listed_as="eastern"), purchase], older=[Filing(3)])
+    (tmp_path / "companies.csv").write_text("ticker,name\nNRVN,Norvane\n")
+    save(tmp_path / "saved", insider_filing(4, trade("S")))
+    only_edgar = ("--source", "edgar", "--labeler", "vader")
+    for command in (
+        ("init", "--universe", "companies.csv"),
+        ("backfill", "--since", "2025-05-01", "--until", "2025-05-31", *only_edgar),
+        ("import", "filings", "saved"),
+        ("run", *only_edgar),
+        ("export", "filings", "--out", "filings.csv"),
+        ("insiders",),
+    ):
+        done = cli(*command)
+        assert done.returncode == 0, done.stdout + done.stderr
+    assert "2 transactions read, 2 used" in done.stdout
+    exported = pl.read_csv(tmp_path / "filings.csv", try_parse_dates=True)
+    assert exported.select("accession", "form", "accepted").row(0) == (
+        Filing(3).accession,
+        "8-K",
+        datetime(2025, 5, 1, 20, 20, tzinfo=UTC),
+    )
+    brief = (tmp_path / "brief.html").read_text()
+    assert brief.count("8-K: results of operations") == 1
+    assert "&lt;b&gt;Owner&lt;/b&gt; (director) bought 9,000 shares for $180,000" in brief

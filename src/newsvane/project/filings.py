@@ -31,8 +31,8 @@ FILINGS_TABLE: Final = TableSpec(
 TRADES_TABLE: Final = TableSpec("insider_trades", TRADES, ("accession", "line"))
 
 _FILINGS_PER_COMMIT: Final = 200
-# A filing that was already this old when it arrived came from a backfill or an import, and is no news.
-_STALE: Final = timedelta(days=10)
+# Filings from longer than this before the last brief, or before the newest one stored, are a backfill and no news.
+_STILL_NEWS: Final = timedelta(days=7)
 
 
 @dataclass
@@ -165,7 +165,8 @@ def stored_trades(store: Store, as_of: datetime | None = None) -> pl.DataFrame:
 def brief_filings(store: Store, since: datetime | None, until: datetime) -> tuple[pl.DataFrame, pl.DataFrame]:
     """New filings and notable insider trades that arrived in a period: `ticker`, `time`, `title` and `url`."""
     filings = stored_filings(store, until, text=False)
-    fresh = pl.col("ticker").is_not_null() & (pl.col("filed") >= (pl.col("stored_at") - _STALE).dt.date())
+    latest = pl.min_horizontal(pl.col("filed").max(), pl.lit((since or until).date()))
+    fresh = pl.col("ticker").is_not_null() & (pl.col("filed") >= latest - _STILL_NEWS)
     new = filings.filter(fresh, pl.lit(True) if since is None else pl.col("stored_at") > since)
     issuers = pl.col("cik").is_in(new.filter(is_form4)["cik"].implode())
     trades = mark_trades(with_filing(store.scan(TRADES_TABLE, until).filter(issuers).collect(), filings))

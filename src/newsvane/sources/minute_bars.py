@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from newsvane.core.errors import InputError
-from newsvane.core.prices import _two_level_columns as two_level_columns
+from newsvane.core.prices import two_level_columns
 from newsvane.core.reading import Reading
 from newsvane.core.schemas import UTC_TIME, conform
 from newsvane.core.tables import FILE_COLUMN, Source, Table, read_table
@@ -95,7 +95,7 @@ def _starts(table: Table) -> pl.Series:
     if day and table.frame.select(table.text(column).str.contains(r"^\d\d?:").any()).item():
         joined = table.frame.select(pl.concat_str(table.text(day), table.text(column), separator=" ").alias(column))
         table = replace(table, frame=joined)
-    times = read_times(table, column)
+    times = read_times(table, column, placeholders=False)
     table.refuse(times["precision"].ne_missing("exact"), column, "a minute bar needs a time of day")
     table.refuse(times["published"].dt.truncate("1m") != times["published"], column, "this is not a whole minute")
     return times["published"] - _MINUTE if end else times["published"]

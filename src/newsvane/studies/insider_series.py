@@ -20,7 +20,9 @@ def mark_trades(trades: pl.DataFrame) -> pl.DataFrame:
 
     A trade counts once, as first published: what an amendment corrects was not known on the day.
     """
-    rows = trades.sort(_IN_ORDER, nulls_last=True)
+    rows = trades.sort(_IN_ORDER, nulls_last=True).with_columns(
+        issuer=pl.coalesce(pl.col("cik").cast(pl.String), "ticker")
+    )
     excluded = (
         pl.when(pl.Series(_restated(rows), dtype=pl.Boolean))
         .then(pl.lit("restated by an amendment"))
@@ -33,7 +35,7 @@ def mark_trades(trades: pl.DataFrame) -> pl.DataFrame:
         .when(pl.col("derivative") | pl.col("security").str.contains(_NOT_COMMON))
         .then(pl.lit("not common stock"))
     )
-    return rows.with_columns(value=pl.col("shares") * pl.col("price"), excluded=excluded)
+    return rows.with_columns(value=pl.col("shares") * pl.col("price"), excluded=excluded).drop("issuer")
 
 
 def _is_copy() -> pl.Expr:
@@ -41,7 +43,7 @@ def _is_copy() -> pl.Expr:
 
     Two directors who each buy 1,000 shares in an offering hold them directly, and both count.
     """
-    trade = ["cik", "traded", "code", "derivative", "shares", "price", "owned_after"]
+    trade = ["issuer", "traded", "code", "derivative", "shares", "price", "owned_after"]
 
     def first(column: str) -> pl.Expr:
         return pl.col(column).first().over(trade)
@@ -55,13 +57,15 @@ def _restated(rows: pl.DataFrame) -> list[bool]:
     """Which rows of each 4/A repeat or correct a row that its owner published before. The others are news."""
     restated = [False] * rows.height
     amendments = rows.filter(pl.col("form") == "4/A")
-    same_day = (pl.col("form") == "4/A").any().over("cik", "traded")
-    named = pl.struct("cik", "filed").is_in(amendments.select(pl.struct("cik", filed="amends")).to_series().implode())
+    same_day = (pl.col("form") == "4/A").any().over("issuer", "traded")
+    named = pl.struct("issuer", "filed").is_in(
+        amendments.select(pl.struct("issuer", filed="amends")).to_series().implode()
+    )
     involved = rows.with_row_index("at").filter(same_day | named).iter_rows(named=True)
-    earlier: dict[tuple[int, str], list[dict[str, Any]]] = defaultdict(list)
+    earlier: dict[tuple[str, str], list[dict[str, Any]]] = defaultdict(list)
     for _, form in groupby(involved, key=lambda row: row["accession"]):
         new = list(form)
-        owners = [(new[0]["cik"], owner) for owner in (new[0]["owner_ciks"] or "").split(",")]
+        owners = [(new[0]["issuer"], owner) for owner in (new[0]["owner_ciks"] or "").split(",")]
         if new[0]["form"] == "4/A":
             known = {row["at"]: row for owner in owners for row in earlier[owner]}
             unmatched = _unmatched(new, list(known.values()))

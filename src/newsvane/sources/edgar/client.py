@@ -34,7 +34,7 @@ class _Edgar(Service):
 
 
 # The SEC allows ten requests a second. It answers more with a block, which every further request prolongs.
-EDGAR: Final = _Edgar("edgar", "https://www.sec.gov", pace=8, retries=0, patience=1)
+EDGAR: Final = _Edgar("edgar", "https://www.sec.gov", pace=8, retries=0, fatal=(403, 429))
 
 
 def edgar_client(contact: str, network: Network | None = None) -> Client:

@@ -21,9 +21,9 @@ from newsvane.core.universe import Universe
 from newsvane.sources.edgar.index import parse_index, parse_older_page
 from newsvane.sources.edgar.issuers import name_tickers
 from newsvane.sources.edgar.records import FORMS, base_form, is_common_stock
-from newsvane.sources.edgar.rows import Harvest, is_form4, is_wanted, merge_filings
+from newsvane.sources.edgar.rows import Harvest, is_form4, is_wanted, merge_filings, with_filing
 from newsvane.sources.edgar.submission import ACCESSION, MAX_FILING_BYTES, parse_submission
-from newsvane.sources.edgar.tables import filings_from_table
+from newsvane.sources.edgar.tables import filings_from_table, trades_from_table
 
 _OTHER_FORM: Final = "another form"
 _ACCESSION_IN_NAME = re.compile(rf"(?<!\d)(?:{ACCESSION}|\d{{18}})(?!\d)")
@@ -57,7 +57,17 @@ def read_filings(source: Source, reading: Reading = Reading(), universe: Univers
     return SavedFilings(filings, pile.harvest.trades(), pile.read, dict(+pile.skipped), pile.failed)
 
 
-def is_table(path: Path) -> bool:
+def read_trades(source: Source, reading: Reading = Reading(), universe: Universe | None = None) -> pl.DataFrame:
+    """Rows of DATED_TRADES from a table of trades, or from saved Forms 4, all of which must be readable."""
+    if not isinstance(source, str | PathLike) or _is_table(Path(source)):
+        return trades_from_table(read_table(source, reading))
+    saved = read_filings(source, reading, universe)
+    if saved.failed:
+        raise InputError(f"{saved.failed[0]} Move out the {len(saved.failed)} file(s) that cannot be read.")
+    return with_filing(saved.trades, saved.filings)
+
+
+def _is_table(path: Path) -> bool:
     """EDGAR itself uses .txt and .json, so those are never taken for tables here."""
     return is_readable(path) and format_of(path) not in (".txt", ".json")
 
@@ -99,7 +109,7 @@ class _Pile:
         return kept
 
     def _add_file(self, path: Path) -> None:
-        if is_table(path):
+        if _is_table(path):
             self.add_rows(filings_from_table(read_table(path, self.reading)))
             return
         try:

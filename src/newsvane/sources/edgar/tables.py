@@ -11,7 +11,7 @@ from newsvane.core.universe import NAME_COLUMNS, TICKER_COLUMNS, ticker_expr
 from newsvane.sources.edgar.form4 import KINDS
 from newsvane.sources.edgar.records import DATED_TRADES, FILINGS, TIME_SOURCES
 from newsvane.sources.edgar.rows import time_filings
-from newsvane.sources.edgar.timing import EDGAR_ZONE
+from newsvane.sources.edgar.timing import EDGAR_ZONE, is_midnight
 
 _ACCESSION_COLUMNS: Final = ("accession number", "accession no", "adsh")
 _ACCEPTED_COLUMNS: Final = ("accepted at", "accepted utc", "accepted et", "acceptance datetime", "acceptance time")
@@ -59,7 +59,10 @@ def trades_from_table(table: Table) -> pl.DataFrame:
         derivative=_flags(table, "derivative", default=False),
         direct=_flags(table, "direct", default=True),
     )
-    rows = rows.with_columns(pl.col("accession").fill_null(pl.format("row {}", pl.col("line") + 1)))
+    rows = rows.with_columns(
+        pl.col("accession").fill_null(pl.format("row {}", pl.col("line") + 1)),
+        pl.coalesce("owner_ciks", pl.col("owner").str.replace_all(",", "")),
+    )
     return conform(rows.hstack(_issuers(table)).hstack(_times(table)), DATED_TRADES).select(*DATED_TRADES)
 
 
@@ -99,8 +102,10 @@ def _times(table: Table) -> pl.DataFrame:
 
 
 def _instants(table: Table, column: str, *, need_zone: bool) -> pl.Series:
-    times = read_times(table, column, need_zone)
-    return times.select(pl.when(pl.col("precision") == "exact").then("published")).to_series()
+    # Two filings may well be accepted at the same second of the day, so only midnight stands in for a date.
+    times = read_times(table, column, need_zone, placeholders=False)
+    midnight = is_midnight(pl.col("published"))
+    return times.select(pl.when(pl.col("precision") == "exact", ~midnight).then("published")).to_series()
 
 
 def _as_exported(table: Table, times: pl.DataFrame) -> pl.DataFrame:
@@ -111,7 +116,7 @@ def _as_exported(table: Table, times: pl.DataFrame) -> pl.DataFrame:
     stated = table.frame.select(table.text(source)).to_series()
     table.refuse(~stated.is_in(TIME_SOURCES).fill_null(False), source, f"expected one of {', '.join(TIME_SOURCES)}")
     return times.with_columns(
-        time_source=stated,
+        time_source=pl.when(pl.col("accepted").is_not_null()).then(stated).otherwise("time_source"),
         time_uncertain=~stated.is_in(TIME_SOURCES[:2]) | pl.col("accepted").is_null(),
         accepted_earliest=_instants(table, earliest, need_zone=True),
     )

@@ -16,6 +16,11 @@ def from_new_york(clock: pl.Expr) -> pl.Expr:
     return clock.dt.replace_time_zone(EDGAR_ZONE, ambiguous="latest", non_existent="null").cast(UTC_TIME)
 
 
+def is_midnight(moment: pl.Expr) -> pl.Expr:
+    """Old filings carry midnight, in UTC or in New York, for want of a time."""
+    return (moment.dt.time() == time()) | (moment.dt.convert_time_zone(EDGAR_ZONE).dt.time() == time())
+
+
 def time_columns(header: pl.Expr, stamp: pl.Expr, filed: pl.Expr) -> dict[str, pl.Expr]:
     """The time columns of a filing from its header's New York clock, else its index stamp, both without a zone.
 
@@ -23,9 +28,7 @@ def time_columns(header: pl.Expr, stamp: pl.Expr, filed: pl.Expr) -> dict[str, p
     """
     as_utc = stamp.dt.replace_time_zone("UTC")
     as_new_york = pl.coalesce(from_new_york(stamp), as_utc)
-    # Filings from before 2002 carry midnight, in either zone, for want of a time.
-    midnight = (stamp.dt.time() == time()) | (as_utc.dt.convert_time_zone(EDGAR_ZONE).dt.time() == time())
-    certain, stamped = from_new_york(header), stamp.is_not_null() & ~midnight
+    certain, stamped = from_new_york(header), stamp.is_not_null() & ~is_midnight(as_utc)
     return {
         "accepted": pl.coalesce(certain, pl.when(stamped).then(as_new_york)),
         "accepted_earliest": pl.coalesce(certain, pl.when(stamped).then(as_utc)),
