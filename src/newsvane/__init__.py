@@ -9,6 +9,7 @@ from newsvane.core.reading import Reading
 if TYPE_CHECKING:
     from newsvane.api.annotation import annotate
     from newsvane.api.auditing import audit
+    from newsvane.api.commitments import list_claims, register_claim, start_trial, sweep
     from newsvane.api.comparing import compare
     from newsvane.api.demonstration import demo
     from newsvane.api.distilling import train_impact
@@ -36,6 +37,10 @@ _HOMES = {
     "label_file": "api.labelling",
     "leakage": "api.leakage_study",
     "lexicon": "api.text_studies",
+    "list_claims": "api.commitments",
+    "register_claim": "api.commitments",
+    "start_trial": "api.commitments",
+    "sweep": "api.commitments",
     "predict": "api.reactions",
     "topics": "api.text_studies",
     "train_impact": "api.distilling",
@@ -58,7 +63,11 @@ __all__ = [
     "label_file",
     "leakage",
     "lexicon",
+    "list_claims",
     "predict",
+    "register_claim",
+    "start_trial",
+    "sweep",
     "topics",
     "train_impact",
     "train_reaction",
