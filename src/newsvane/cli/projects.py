@@ -1,3 +1,139 @@
+"""Commands that work on a project: the folder that `init` makes."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from newsvane.cli import options
+from newsvane.core.reading import Reading
+
+if TYPE_CHECKING:
+    from newsvane.api.projects import Project
+
 app = typer.Typer()
+
+Folder = Annotated[Path, typer.Option("--project", envvar="NEWSVANE_PROJECT", help="The project's folder.")]
+Sources = Annotated[
+    list[str] | None,
+    typer.Option("--source", help="Ask only this news source, or prices, edgar or minute_bars; repeatable."),
+]
+
+
+@app.command()
+def init(
+    tickers: Annotated[list[str] | None, typer.Argument(help="Symbols, such as AAPL MSFT NVDA.")] = None,
+    universe: options.Universe = None,
+    index: Annotated[str | None, typer.Option(help="Add an index's members, such as sp500 or nasdaq100.")] = None,
+    column: options.Columns = None,
+    date_order: options.DateOrder = None,
+    encoding: options.Encoding = "utf-8",
+    folder: Folder = Path(),
+) -> None:
+    """Make the current folder a project."""
+    from newsvane.api.projects import Project
+
+    reading = Reading.from_options(None, column, date_order, None, encoding)
+    project = Project.init(tickers or (), folder, universe=universe, index=index, reading=reading)
+    typer.echo(
+        f"Made a project of {len(project.universe.tickers):,} tickers. Its settings are in newsvane.toml and its"
+        f" companies in {project.settings.universe}.\nNext, and then every evening: newsvane run"
+    )
+
+
+@app.command()
+def run(
+    offline: Annotated[bool, typer.Option("--offline", help="Do every step but collection.")] = False,
+    labeler: options.Labelers = None,
+    source: Sources = None,
+    folder: Folder = Path(),
+) -> None:
+    """Collect news and prices, label what is new and write the brief."""
+    result = _open(folder).run(offline=offline, labelers=labeler, sources=source or None)
+    _finish(result, result.failures)
+
+
+@app.command()
+def backfill(
+    since: Annotated[str, typer.Option("--since", "--from", metavar="DATE", help="The first day, as YYYY-MM-DD.")],
+    until: Annotated[str | None, typer.Option("--until", "--to", metavar="DATE", help="The last day; today.")] = None,
+    ticker: Annotated[list[str] | None, typer.Option(help="Only this ticker; repeatable.")] = None,
+    source: Sources = None,
+    labeler: options.Labelers = None,
+    folder: Folder = Path(),
+) -> None:
+    """Collect and label past news, prices and filings. Run it again to resume."""
+    result = _open(folder).backfill(since, until, tickers=ticker, labelers=labeler, sources=source or None)
+    _finish(result, result.failures)
+
+
+@app.command("import")
+def import_(
+    kind: Annotated[str, typer.Argument(help="headlines, prices, filings or minute-bars.")],
+    path: Annotated[Path, typer.Argument(help="A file or a folder of files.")],
+    timezone: options.Timezone = None,
+    column: options.Columns = None,
+    date_order: options.DateOrder = None,
+    decimal: options.Decimal = None,
+    encoding: options.Encoding = "utf-8",
+    folder: Folder = Path(),
+) -> None:
+    """Add your own files to the project. Rows that it already holds are skipped."""
+    result = _open(folder).import_(kind, path, Reading.from_options(timezone, column, date_order, decimal, encoding))
+    _finish(result, result.failures)
+
+
+@app.command()
+def export(
+    table: Annotated[str, typer.Argument(help="Such as headlines, articles, labels, prices, filings or runs.")],
+    out: Annotated[Path, typer.Option(help="A .csv, .tsv, .jsonl, .parquet or .xlsx file.")],
+    folder: Folder = Path(),
+) -> None:
+    """Write one of the project's tables to a file."""
+    typer.echo(f"Wrote {_open(folder).export(table, out):,} rows to {out}", err=True)
+
+
+@app.command()
+def sql(
+    query: Annotated[str, typer.Argument(help="A DuckDB query, such as 'select count(*) from articles'.")],
+    out: Annotated[Path | None, typer.Option(help="Write the result to this file and not as CSV here.")] = None,
+    folder: Folder = Path(),
+) -> None:
+    """Query the project's tables."""
+    from newsvane.core.export import as_csv, write_table
+
+    rows = _open(folder).sql(query)
+    if out:
+        write_table(rows, out)
+    else:
+        typer.echo(as_csv(rows), nl=False)
+
+
+@app.command()
+def status(folder: Folder = Path()) -> None:
+    """Show what the project holds, its last run and what was not fetched."""
+    typer.echo(_open(folder).status())
+
+
+@app.command()
+def brief(
+    day: Annotated[str | None, typer.Option("--date", metavar="DATE", help="A past day, as YYYY-MM-DD.")] = None,
+    out: Annotated[Path | None, typer.Option(help="The folder to write to; the project's briefs/.")] = None,
+    folder: Folder = Path(),
+) -> None:
+    """Write the latest brief again, or a past day's as it stood."""
+    from newsvane.reports.brief import write_brief
+
+    result = _open(folder).brief(day)
+    typer.echo(write_brief(result, (out or folder / "briefs") / str(result.day)))
+
+
+def _open(folder: Path) -> "Project":
+    from newsvane.api.projects import Project
+
+    return Project(folder)
+
+
+def _finish(result: object, failures: list[str]) -> None:
+    typer.echo(result)
+    raise typer.Exit(1 if failures else 0)

@@ -16,6 +16,7 @@ from newsvane.core.export import write_text
 from newsvane.core.schemas import UTC_TIME, conform
 
 FORMAT_VERSION = 1
+STORE_FOLDER = "store"
 _SMALL_FILE_BYTES = 16_000_000
 _MOST_SMALL_FILES = 32
 _TABLE_PROPERTIES = {"delta.checkpointInterval": "20"}
@@ -46,6 +47,8 @@ class Store:
     """A folder of tables. Each append is one atomic commit to one table."""
 
     def __init__(self, folder: Path) -> None:
+        if set(str(folder)) & set("[]|"):
+            raise StoreError(f"Delta Lake cannot keep tables in {folder}. Use a path without [, ] or |.")
         self.folder = folder
         self._lock = FileLock(folder / "writer.lock", blocking=False, thread_local=False)
         self._version_file = folder / "format-version"

@@ -18,6 +18,7 @@ YAHOO_NEWS = Service("yahoo_news", "https://feeds.finance.yahoo.com", pace=2)
 FEEDS = Service("feeds", "", pace=2, follow_redirects=True)
 _DUBLIN_CORE_DATE = "{http://purl.org/dc/elements/1.1/}date"
 _YAHOO_CAP = 20
+_WEB_PAGE = re.compile(rb"\s*<(?:!doctype )?html", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -70,13 +71,15 @@ class Feed:
 
 def parse_feed(body: bytes, publisher: str | None = None) -> list[Article]:
     """The items of an RSS or Atom feed; `publisher` stands in where an item names none."""
+    if _WEB_PAGE.match(body):
+        raise FetchError("the reply was a web page, such as a consent form, and not a feed")
     root = parse_xml(body)
     kind = etree.QName(root).localname
     if kind == "feed":
         return [_atom_entry(entry, publisher) for entry in root.iterfind("{*}entry")]
     if kind in ("rss", "RDF") and root.find("{*}channel") is not None:
         return [_rss_item(item, publisher) for item in root.iter("{*}item")]
-    raise FetchError("the reply was a web page, not a feed")
+    raise FetchError("the reply was not an RSS or Atom feed")
 
 
 def _rss_item(item: Any, publisher: str | None) -> Article:

@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime
 
 from newsvane.core.universe import Company
 from newsvane.sources.http import Client, Network, Service, key_from_environment
@@ -27,7 +27,7 @@ class FinnhubNews:
             articles = self.client.read(_articles, "/api/v1/company-news", query)
             return Haul(articles, cut_off=len(articles) >= _FULL_REPLY)
 
-        return by_halving(ask, window.start.date(), (window.end - timedelta(seconds=1)).date())
+        return by_halving(ask, window.start.date(), window.last_day)
 
 
 def _articles(body: bytes) -> list[Article]:

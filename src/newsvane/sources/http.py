@@ -49,6 +49,8 @@ class Service:
     retries: int = 1
     patience: int = 8
     """Failures in a row after which nothing more is asked."""
+    fatal: tuple[int, ...] = ()
+    """Statuses that end the requests at once, because any more would prolong a block."""
     follow_redirects: bool = False
     """Off wherever a key is sent, since a redirect would carry it to another host."""
 
@@ -139,6 +141,8 @@ class Client:
             except (httpx.HTTPError, httpx.InvalidURL) as error:
                 # Only the kind of error is kept: its text can quote a key.
                 raise FetchError(f"connection failed ({type(error).__name__})") from None
+            if reply.status_code in self.service.fatal:
+                self._stop(f"the service refused (HTTP {reply.status_code})")
             if reply.status_code in _RETRIED:
                 self._pause(_retry_after(reply))
             if reply.status_code not in _RETRIED or retries == 0 or self._stopped.is_set():

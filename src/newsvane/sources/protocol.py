@@ -27,6 +27,11 @@ class Window:
         """Whole UTC days, both included."""
         return Window(midnight(first), midnight(last + DAY))
 
+    @property
+    def last_day(self) -> date:
+        """The UTC date of its last moment."""
+        return (self.end - timedelta.resolution).date()
+
 
 @dataclass(frozen=True)
 class Article:

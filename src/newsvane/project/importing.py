@@ -1,0 +1,84 @@
+"""Brings a user's files into the store."""
+
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from newsvane.core.errors import InputError
+from newsvane.core.headlines import read_headlines
+from newsvane.core.prices import read_prices
+from newsvane.core.reading import Reading
+from newsvane.core.tables import Source, read_table
+from newsvane.core.universe import Universe
+from newsvane.project.articles import store_articles
+from newsvane.project.filings import import_filings
+from newsvane.project.minute_bars import import_minute_bars
+from newsvane.project.prices import store_prices
+from newsvane.project.store import Store
+
+IMPORTED = "import"
+_KNOWN = "already stored"
+_FATES = {"known": _KNOWN, "undated": "no date", "unusable": "no headline or no ticker"}
+_OPTIONAL = {
+    "publisher": ("source", "outlet", "provider", "source name"),
+    "link": ("url", "article url"),
+    "summary": ("description", "teaser", "snippet"),
+}
+
+
+@dataclass(frozen=True)
+class Imported:
+    """What became of a file's rows."""
+
+    kind: str
+    read: int
+    added: int
+    skipped: dict[str, int]
+    """By reason."""
+    failures: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        skipped = "".join(f", {number:,} skipped ({reason})" for reason, number in self.skipped.items() if number)
+        return "\n".join(
+            [f"{self.kind}: {self.read:,} read, {self.added:,} added{skipped}", *self.notes, *self.failures]
+        )
+
+
+def import_rows(store: Store, universe: Universe, kind: str, source: Source, reading: Reading) -> Imported:
+    kinds = {"headlines": _headlines, "prices": _prices, "filings": _filings, "minute-bars": _minute_bars}
+    if (importer := kinds.get(kind.replace("_", "-"))) is None:
+        raise InputError(f"Cannot import {kind!r}. Choose from {', '.join(kinds)}.")
+    with store.writing():
+        return importer(store, universe, source, reading)
+
+
+def _headlines(store: Store, universe: Universe, source: Source, reading: Reading) -> Imported:
+    table = read_table(source, reading)
+    rows = universe.with_tickers(read_headlines(table, reading, need_times=True))
+    optional = {role: table.text(table.find(role, *names)) for role, names in _OPTIONAL.items()}
+    rows = rows.hstack(table.frame.with_columns(**optional).select(*optional)).with_columns(source=pl.lit(IMPORTED))
+    fates = dict(store_articles(store, rows)["fate"].value_counts().sort("fate").iter_rows())
+    notes = []
+    if outside := sorted(set(rows["ticker"].drop_nulls().unique()) - set(universe.tickers)):
+        shown = ", ".join(outside[:8]) + (f" and {len(outside) - 8} more" if len(outside) > 8 else "")
+        notes.append(f"Stored, but not labelled until the universe lists them: {shown}.")
+    added = fates.pop("new", 0)
+    return Imported("headlines", rows.height, added, {_FATES[fate]: n for fate, n in fates.items()}, notes=notes)
+
+
+def _prices(store: Store, universe: Universe, source: Source, reading: Reading) -> Imported:
+    prices = read_prices(source, reading)
+    added = store_prices(store, prices.partition_by("ticker"), IMPORTED).height
+    return Imported("prices", prices.height, added, {_KNOWN: prices.height - added})
+
+
+def _filings(store: Store, universe: Universe, source: Source, reading: Reading) -> Imported:
+    result = import_filings(store, source, universe, reading)
+    notes = [f"insider trades: {result.trades:,} added"] if result.trades else []
+    return Imported("filings", result.read, result.added, result.skipped, result.failed, notes)
+
+
+def _minute_bars(store: Store, universe: Universe, source: Source, reading: Reading) -> Imported:
+    read, added = import_minute_bars(store, source, reading)
+    return Imported("minute bars", read, added, {_KNOWN: read - added})
