@@ -5,11 +5,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import polars as pl
 
 from newsvane.api import audit_signals
-from newsvane.core.errors import InputError
+from newsvane.core.errors import InputError, NewsvaneError
 from newsvane.core.formats import is_readable
 from newsvane.core.headlines import read_headlines
 from newsvane.core.prices import read_prices
@@ -24,6 +25,9 @@ from newsvane.labelers.protocol import Labeler
 from newsvane.reports.audit import Input
 from newsvane.returns.daily import daily_returns
 from newsvane.returns.market import Market
+
+if TYPE_CHECKING:
+    from newsvane.api.projects import Project
 
 MAX_SIGNALS = 12
 _HASHED_AT_ONCE = 200_000
@@ -106,15 +110,24 @@ def _from_project(request: Request) -> Data:
     market = _market(mentions, prices, project.universe, project.exchange, "The project")
     chosen, offered = _chosen(request, mentions), []
     for name in request.labelers or project.labelers:
-        labeler = project.make_labeler(name)
-        if name in project.labelers:
-            stored = mentions if name == project.labelers[0] else project.mentions(str(name))
-            offered.append(audit_signals.from_labelled(stored.filter(chosen), labeler, request.ungated))
+        if isinstance(name, str) and name in project.labelers:
+            stored = mentions if name == project.labelers[0] else project.mentions(name)
+            offered.append(_stored(stored.filter(chosen), name, project, request.ungated))
         else:
+            labeler = make_labeler(name, project.definitions, home=project.folder)
             gated = mentions.filter(chosen).drop("fingerprint")
             offered.append(audit_signals.label_for_audit(gated, labeler, request.ungated))
     headlines = mentions.select("ticker", "published", "headline")
     return Data(offered, market, (_input("headlines", None, headlines), _input("prices", None, prices)))
+
+
+def _stored(labelled: pl.DataFrame, name: str, project: "Project", ungated: bool | None) -> Candidates:
+    """Stored labels can be audited even when their labeler, say a user's own object, cannot be made again."""
+    try:
+        labeler = make_labeler(name, project.definitions, home=project.folder)
+    except NewsvaneError:
+        return Candidates(name, audit_signals.candidate_rows(labelled), ungated="not run: the labeler is not at hand")
+    return audit_signals.from_labelled(labelled, labeler, ungated)
 
 
 def _market(news: pl.DataFrame, prices: pl.DataFrame, universe: Universe | None, exchange: str, origin: str) -> Market:

@@ -38,8 +38,14 @@ def label_for_audit(mentions: pl.DataFrame, labeler: Labeler, all_ungated: bool 
 
 
 def from_labelled(labelled: pl.DataFrame, labeler: Labeler, all_ungated: bool | None) -> Candidates:
-    """From mentions with their labels, and with `gate_version` and `fingerprint` if those vary by row."""
-    info = labeler.info
+    """From mentions that the labeler has already answered."""
+    info, rows = labeler.info, candidate_rows(labelled)
+    ungated = "not asked for" if all_ungated is None else _without_gate(labelled, labeler, all_ungated)
+    return Candidates(info.name, rows, True, False, info.fingerprint, info.cutoff, info.training_data, ungated)
+
+
+def candidate_rows(labelled: pl.DataFrame) -> pl.DataFrame:
+    """`Candidates.rows` from mentions with their labels, and `gate_version` and `fingerprint` if those vary."""
     dropped = (
         pl.when(~pl.col("passed"))
         .then("gate_reason")
@@ -48,9 +54,7 @@ def from_labelled(labelled: pl.DataFrame, labeler: Labeler, all_ungated: bool | 
         .otherwise(pl.col("status").replace_strict({"failed": FAILED, "dropped": NOT_RELEVANT}, default=None))
     )
     version = _version(pl.col("gate_version"), pl.col("fingerprint")) if "fingerprint" in labelled.columns else None
-    rows = labelled.select(*_PLACE, "added", "category", "recap", value=_value(), dropped=dropped, version=version)
-    ungated = "not asked for" if all_ungated is None else _without_gate(labelled, labeler, all_ungated)
-    return Candidates(info.name, rows, True, False, info.fingerprint, info.cutoff, info.training_data, ungated)
+    return labelled.select(*_PLACE, "added", "category", "recap", value=_value(), dropped=dropped, version=version)
 
 
 def _version(gate: pl.Expr, fingerprint: pl.Expr) -> pl.Expr:

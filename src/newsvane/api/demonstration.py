@@ -25,7 +25,7 @@ _MARKER = "SIMULATED.txt"
 
 
 def demo(out: Location = "newsvane-demo") -> Audit:
-    """Simulate a market with a same-day effect, then write its files, its audit and its last evening's brief to `out`."""
+    """Simulate a market with a same-day effect, then write its files, its audit and a brief to `out`."""
     folder = Path(out)
     data = folder / "simulated"
     if data.exists() and not (data / _MARKER).exists():

@@ -39,7 +39,8 @@ class Claim:
 
     def __str__(self) -> str:
         place = f" in {self.cell}" if self.cell else ""
-        return f"the {self.horizon} {self.statistic} of {self.signal}{place} is {self.direction}, {self.start} to {self.end}"
+        subject = f"the {self.horizon} {self.statistic} of {self.signal}{place}"
+        return f"{subject} is {self.direction} from {self.start} to {self.end}"
 
 
 @dataclass(frozen=True)

@@ -42,7 +42,7 @@ def variations(signal: Signal, ungated: Ungated | str) -> tuple[Variation, ...]:
 
 
 def in_sampled_weeks(every: int) -> pl.Expr:
-    """True for rows published in one week out of so many. Weeks run from Saturday, so a weekend stays with its Monday."""
+    """True for rows published in one week out of so many. Weeks start on Saturday, with the news for Monday."""
     return (pl.col("published").dt.date().cast(pl.Int32) - _A_SATURDAY) // 7 % every == 0
 
 

@@ -82,7 +82,7 @@ class _Rows:
 
 
 def grade_cells(signal: Signal, horizon: str, cells: list[Cell], rng: np.random.Generator) -> SliceGrid:
-    """A cell passes if it is large enough, and beats both thresholds on the same side with and without its largest ticker."""
+    """A cell passes if it is large enough and beats both thresholds on one side, even without its largest ticker."""
     sample = signal.sample(horizon, signal.basis)
     outcomes = np.stack([sample.outcome, demeaned(signal, sample, horizon)])
     days = len(signal.market.days)

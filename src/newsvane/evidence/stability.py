@@ -79,7 +79,7 @@ def instability(signal: Signal, windows: Sequence[Window]) -> tuple[Instability,
 
 
 def coverage_profile(signal: Signal, off_target: pl.DataFrame, rng: np.random.Generator) -> CoverageProfile:
-    """Test profile against sector. `off_target` holds the `column` and `day` of rows that were not about the company."""
+    """Test profile against sector. `off_target` has the `column` and `day` of rows not about the company."""
     too_few = CoverageProfile({}, {}, (), f"needs {MIN_TICKERS} tickers with {MIN_ROWS} news days in each half")
     if not (windows := halves(signal.rows["day"].unique().sort())):
         return too_few

@@ -1,4 +1,4 @@
-"""What a signal could be worth: the path of prices around news, the size of moves, and the cost that erases a spread."""
+"""What a signal could be worth: prices around the news, the size of moves, and the cost that erases a spread."""
 
 import math
 from dataclasses import dataclass

@@ -97,7 +97,7 @@ def cautions(findings: Findings) -> Iterator[str]:
             f"than a working day in {stamps.zone}, {risk}. Check --timezone."
         )
     if prices.opens_copy_closes:
-        yield "Nearly every open equals the previous close, so “tradable” includes the overnight move and can fake a prediction."
+        yield "Nearly every open equals the previous close, so “tradable” holds the overnight move and can mislead."
     if prices.set_aside:
         yield f"Price checks set aside {count(prices.set_aside)} suspect value(s). Returns that need them are missing."
     for name, signal in findings.signals.items():

@@ -47,6 +47,11 @@ def number(value: float | None, digits: int = 2) -> str:
     return _formatted(value, f"z,.{digits}f")
 
 
+def p_value(value: float | None) -> str:
+    """`0.43`, `0.004` or `<0.001`."""
+    return "<0.001" if value is not None and value < 0.0009 else number(value, 3 if value and value < 0.1 else 2)
+
+
 @cache
 def _environment() -> Environment:
     environment = Environment(
@@ -56,6 +61,6 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(count=count, percent=percent, bp=basis_points, signed=signed, number=number)
+    environment.filters.update(count=count, percent=percent, bp=basis_points, signed=signed, number=number, p=p_value)
     environment.globals["version"] = __version__
     return environment
