@@ -1,0 +1,66 @@
+"""Text encoders from a model hub, a folder or a saved description. None may bring code of its own."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from safetensors import SafetensorError
+from transformers import AutoConfig, AutoModel, AutoTokenizer
+from transformers.initialization import no_init_weights
+from transformers.utils import logging
+
+from newsvane.core.errors import InputError
+from newsvane.training.reaction.passages import SECTIONS
+
+
+@dataclass(frozen=True)
+class Pretrained:
+    """An encoder whose vocabulary has the section tokens."""
+
+    encoder: Any
+    tokenizer_json: str
+    most_tokens: int
+
+    def description(self) -> str:
+        """The encoder's configuration, from which `blank_encoder` rebuilds it."""
+        return str(self.encoder.config.to_json_string(use_diff=False))
+
+
+def load_pretrained(name: str) -> Pretrained:
+    logging.set_verbosity_error()  # a checkpoint's unused prediction head is no news
+    logging.disable_progress_bar()
+    try:
+        tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+        encoder = AutoModel.from_pretrained(name, trust_remote_code=False, weights_only=True, dtype=torch.float32)
+    except (OSError, ValueError, SafetensorError) as error:
+        raise InputError(
+            f"Cannot load the encoder {name!r}. Give --encoder a Hugging Face model or a folder that holds one."
+            f" ({str(error).splitlines()[0]})"
+        ) from None
+    if encoder.config.is_encoder_decoder:
+        raise InputError(f"{name} has a decoder too. Give --encoder a text encoder such as BERT or ModernBERT.")
+    tokenizer.add_tokens(list(SECTIONS), special_tokens=True)
+    _add_section_embeddings(encoder, tokenizer)
+    positions = getattr(encoder.config, "max_position_embeddings", tokenizer.model_max_length)
+    return Pretrained(encoder, tokenizer.backend_tokenizer.to_str(), min(positions, tokenizer.model_max_length))
+
+
+def blank_encoder(description: str) -> Any:
+    """An encoder with no weights yet. Settings that would fetch code, such as an attention kernel, are ignored."""
+    settings = json.loads(description)
+    plain = {key: value for key, value in settings.items() if not key.startswith(("_", "auto_map"))}
+    plain = {key: value for key, value in plain.items() if not key.endswith("_implementation")}
+    with no_init_weights():
+        return AutoModel.from_config(AutoConfig.for_model(**plain), trust_remote_code=False, dtype=torch.float32)
+
+
+@torch.no_grad()
+def _add_section_embeddings(encoder: Any, tokenizer: Any) -> None:
+    """Each section token starts as the word that it spells."""
+    if len(tokenizer) > encoder.get_input_embeddings().num_embeddings:
+        encoder.resize_token_embeddings(len(tokenizer), mean_resizing=False)
+    table = encoder.get_input_embeddings().weight
+    for token, word in SECTIONS.items():
+        pieces = tokenizer.encode(f" {word}", add_special_tokens=False)
+        table[tokenizer.convert_tokens_to_ids(token)] = table[pieces].mean(dim=0)
