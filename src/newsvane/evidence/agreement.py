@@ -132,7 +132,7 @@ def cascade_fidelity(classifier: pl.Series, judge: pl.Series, cascade: pl.Series
     """The share of a cascade's labels that follow its rule: neutral where the classifier is, else the judge's."""
     expected = pl.select(pl.when(classifier == "neutral").then(classifier).when(classifier.is_not_null()).then(judge))
     followed = (expected.to_series() == cascade).drop_nulls()
-    return _share(followed.sum(), followed.len())
+    return _share(int(followed.sum()), followed.len())
 
 
 def _share(part: float, whole: float) -> float | None:

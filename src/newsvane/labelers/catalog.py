@@ -34,6 +34,8 @@ class _Kind:
     argument: str | None = None
     """The option that the text after the colon sets."""
     defaults: Mapping[str, Any] = field(default_factory=dict)
+    prompt: str | None = None
+    """The prompt of any LLM among its parts that names none."""
 
 
 _KINDS = {
@@ -48,7 +50,7 @@ _KINDS = {
     "textblob": _Kind("dictionaries:TextBlobLabeler"),
     "loughran-mcdonald": _Kind("dictionaries:LoughranMcDonaldLabeler", "path"),
     "lexicon": _Kind("dictionaries:LexiconLabeler", "path"),
-    "hybrid": _Kind("composites:Hybrid", None, {"classifier": "sentiment", "judge": "ollama,prompt=sentiment"}),
+    "hybrid": _Kind("composites:Hybrid", None, {"classifier": "sentiment", "judge": "ollama"}, "sentiment"),
     "cascade": _Kind("composites:Cascade", None, {"classifier": "finbert", "judge": "claude:standard"}),
     "triage": _Kind("composites:Triage", None, {"classifier": "impact", "judge": "claude:standard"}),
     "panel": _Kind("composites:Panel", "judges", {"judges": "claude:standard+claude:strict"}),
@@ -97,8 +99,13 @@ def read_definitions(settings: Path) -> Definitions:
 
 @dataclass(frozen=True)
 class _Named:
+    """A labeler under the name, and with the declarations, that the user gave it."""
+
     info: LabelerInfo
-    label: Callable[[pl.DataFrame], pl.DataFrame]
+    labeler: Labeler
+
+    def label(self, pairs: pl.DataFrame) -> pl.DataFrame:
+        return self.labeler.label(pairs)
 
 
 @dataclass(frozen=True)
@@ -108,14 +115,15 @@ class _Catalog:
     home: Path
     within: tuple[str, ...] = ()
     """The names being built, outermost first."""
+    prompt: str | None = None
 
-    def make(self, name: str | Labeler) -> Any:
+    def make(self, name: str | Labeler) -> Labeler:
         if not isinstance(name, str):
             return _checked(name)
         factory, options = self._recipe(name, _Catalog.make)
         declared = {key: options.pop(key) for key in _DECLARATIONS if key in options}
         labeler = factory(**options)
-        return _Named(replace(labeler.info, name=name, **declared), labeler.label)
+        return _Named(replace(labeler.info, name=name, **declared), labeler)
 
     def trace(self, name: str | Labeler) -> Lineage:
         if not isinstance(name, str):
@@ -142,7 +150,9 @@ class _Catalog:
         parameters = inspect.signature(factory, eval_str=True).parameters
         types = {key: parameter.annotation for key, parameter in parameters.items() if key != "cache_dir"}
         types |= _DECLARATIONS
-        part = partial(build_part, replace(self, within=(*self.within, name)))
+        part = partial(
+            build_part, replace(self, within=(*self.within, name), prompt=_KINDS[kind].prompt or self.prompt)
+        )
         options = {key: self.cache_dir if key == "cache_dir" else given.default for key, given in parameters.items()}
         for key, value in (self._kind_options(kind, types) | chosen).items():
             if key not in types:
@@ -184,6 +194,7 @@ class _Catalog:
         variables = {key: os.environ.get(f"NEWSVANE_{kind}_{key}".upper().replace("-", "_")) for key in types}
         return {
             **_KINDS[kind].defaults,
+            **({"prompt": self.prompt} if self.prompt and "prompt" in types else {}),
             **({} if "use" in table else table),
             **{key: value for key, value in variables.items() if value},
         }

@@ -16,7 +16,7 @@ from newsvane.labelers.protocol import Labeler, LabelerInfo, fingerprint
 
 Share = Annotated[float, Field(ge=0, le=1)]
 
-_FROM_JUDGE = pl.Schema({**LABELS, "is_financial": pl.Boolean})
+_FROM_JUDGE = pl.Schema([*LABELS.items(), ("is_financial", pl.Boolean())])
 _ANSWER = pl.coalesce("label", pl.col("status").replace({"dropped": "not relevant"}))
 
 log = logging.getLogger("newsvane")

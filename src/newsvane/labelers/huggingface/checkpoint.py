@@ -1,6 +1,7 @@
 """Loads a checkpoint's weights and tokenizer without running any code that came with it."""
 
 import hashlib
+import os
 import pickle
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -83,6 +84,8 @@ def _fitted_tokenizer(model: str, loaded: Any, config: Any) -> Tokenizer:
 
 @contextmanager
 def _loading(model: str) -> Iterator[None]:
+    # For pickled weights such as FinBERT's, transformers would also ask the hub for a converted copy and fetch it.
+    os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:

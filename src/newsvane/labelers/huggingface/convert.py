@@ -28,8 +28,8 @@ log = logging.getLogger("newsvane")
 
 def convert(model: str, revision: str | None, labels: Sequence[str] | None, folder: Path) -> None:
     """Write the converted model. Its card is written last, so a folder that has one is complete."""
-    checkpoint = load_checkpoint(model, revision, labels)
     log.warning(f"Converting {model}. This is done once.")
+    checkpoint = load_checkpoint(model, revision, labels)
     encodings = checkpoint.tokenizer.encode_batch(CALIBRATION.read_text(encoding="utf-8").splitlines())
     sample = pl.Series([encoding.ids for encoding in encodings])
     graph = _export(model, checkpoint, sample)

@@ -63,7 +63,11 @@ def collect_batches(
 
 def _candidates(client: anthropic.Anthropic, record: OpenBatch) -> list[str]:
     """The batches that one sent without a confirmation could be: those as large, and as recent."""
-    recent = takewhile(lambda batch: batch.created_at >= record.sent - _CLOCK_SKEW, client.messages.batches.list())
+    try:
+        batches = client.messages.batches.list()
+    except anthropic.NotFoundError:  # a proxy that offers no list must not block every later run
+        return []
+    recent = takewhile(lambda batch: batch.created_at >= record.sent - _CLOCK_SKEW, batches)
     return [batch.id for batch in recent if sum(batch.request_counts.model_dump().values()) == len(record.requests)]
 
 

@@ -4,7 +4,9 @@ import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import reduce
+from operator import or_
 
 import polars as pl
 
@@ -81,21 +83,6 @@ def _spaced(texts: pl.Series) -> pl.Series:
     return " " + texts.str.replace_all(r"\W+", " ").str.strip_chars() + " "
 
 
-@dataclass
-class _Group:
-    questions: list[Question] = field(default_factory=list)
-    companies: set[str] = field(default_factory=set)
-    named: set[str] = field(default_factory=set)
-
-    def admits(self, question: Question) -> bool:
-        return question.company not in self.named and self.companies.isdisjoint(question.named)
-
-    def add(self, question: Question) -> None:
-        self.questions.append(question)
-        self.companies.add(question.company)
-        self.named |= question.named
-
-
 def pack(questions: Sequence[Question], size: int, alone: Collection[str] = ()) -> list[Request]:
     """Group questions into requests of at most `size`, whatever their order.
 
@@ -104,24 +91,24 @@ def pack(questions: Sequence[Question], size: int, alone: Collection[str] = ()) 
     """
     counts = Counter(question.company for question in questions)
     singles: list[list[Question]] = []
-    groups: list[_Group] = []
-    next_place: dict[str, int] = {}
-    first_open = 0
+    groups: defaultdict[int, list[Question]] = defaultdict(list)
+    # Sets of groups as bits: those that are full, and for each company those that judge it and those that name it.
+    full, judging, naming = 0, Counter[str](), Counter[str]()
     # The busiest company sets the number of requests, so it goes first and the others fill them.
     for question in sorted(questions, key=lambda question: (-counts[question.company], question.company, question.key)):
         if size == 1 or question.key in alone or any(map(_INSTRUCTION.search, question.item.values())):
             singles.append([question])
             continue
-        place = max(next_place.get(question.company, 0), first_open)
-        while place < len(groups) and not (len(groups[place].questions) < size and groups[place].admits(question)):
-            place += 1
-        if place == len(groups):
-            groups.append(_Group())
-        groups[place].add(question)
-        next_place[question.company] = place + 1
-        while first_open < len(groups) and len(groups[first_open].questions) == size:
-            first_open += 1
-    return [_request(members) for members in [*(group.questions for group in groups), *singles]]
+        closed = reduce(or_, (judging[company] for company in question.named), full | naming[question.company])
+        first_open = ~closed & (closed + 1)
+        group = groups[first_open.bit_length()]
+        group.append(question)
+        judging[question.company] |= first_open
+        for company in question.named:
+            naming[company] |= first_open
+        if len(group) == size:
+            full |= first_open
+    return [_request(members) for members in [*groups.values(), *singles]]
 
 
 def _request(questions: Sequence[Question]) -> Request:
