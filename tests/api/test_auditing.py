@@ -135,12 +135,12 @@ def test_a_score_that_never_changes_sign_is_centred_on_the_days_median_unless_to
 
 def test_missing_prices_lower_the_coverage():  # case 14
     calls = pl.DataFrame(
-        {"ticker": ["AAA", "BBB", "CCC", "GONE"], "date": DAYS[1], "call": ["Bullish", "sell", "0", "buy"]}
+        {"ticker": ["AAA", "BBB", "CCC", "GONE"], "date": DAYS[1], "call": ["Bullish", "NEG", "meh", "pos"]}
     )
     prices = closes(AAA=[100, None, 110], BBB=[50, 51, 52], CCC=[9, 9, 9])
-    with pytest.raises(InputError, match=r"row 3.*'0'"):
+    with pytest.raises(InputError, match=r"row 3.*'meh'"):
         newsvane.audit(calls, prices, signal="call")
-    result = newsvane.audit(calls.with_columns(pl.col("call").replace("0", "neutral")), prices, signal="call")
+    result = newsvane.audit(calls.with_columns(pl.col("call").replace("meh", "neutral")), prices, signal="call")
     same = result.signals["call"].spread("same", "raw")
     assert (same.coverage, same.reason) == (0.5, "no positive rows with a return")
     assert result.rows.dropped == {"no prices for the ticker": 1, "no return at any horizon": 1}

@@ -114,7 +114,7 @@ def _from_project(request: Request) -> Data:
             stored = mentions if name == project.labelers[0] else project.mentions(name)
             offered.append(_stored(stored.filter(chosen), name, project, request.ungated))
         else:
-            labeler = make_labeler(name, project.definitions, home=project.folder)
+            labeler = project.make_labeler(name)
             gated = mentions.filter(chosen).drop("fingerprint")
             offered.append(audit_signals.label_for_audit(gated, labeler, request.ungated))
     headlines = mentions.select("ticker", "published", "headline")
@@ -124,7 +124,7 @@ def _from_project(request: Request) -> Data:
 def _stored(labelled: pl.DataFrame, name: str, project: "Project", ungated: bool | None) -> Candidates:
     """Stored labels can be audited even when their labeler, say a user's own object, cannot be made again."""
     try:
-        labeler = make_labeler(name, project.definitions, home=project.folder)
+        labeler = project.make_labeler(name)
     except NewsvaneError:
         return Candidates(name, audit_signals.candidate_rows(labelled), ungated="not run: the labeler is not at hand")
     return audit_signals.from_labelled(labelled, labeler, ungated)

@@ -10,21 +10,23 @@ from newsvane.core.errors import InputError
 from newsvane.core.numbers import MISSING
 from newsvane.core.schemas import CATEGORIES
 from newsvane.core.tables import Table
-from newsvane.evidence.funnel import FAILED, NO_VALUE, REPEAT, Candidates, UngatedRows
+from newsvane.evidence.funnel import FAILED, NO_VALUE, OFF_TARGET, REPEAT, Candidates, UngatedRows
 from newsvane.evidence.robustness import in_sampled_weeks
+from newsvane.labelers import label_columns
 from newsvane.labelers.pipeline import NOT_RELEVANT, label_mentions
 from newsvane.labelers.protocol import Labeler
 
 _VALUES = {"positive": 1.0, "negative": -1.0, "neutral": 0.0}
-_SPELLINGS = {
-    **dict.fromkeys(("positive", "pos", "bullish", "somewhat-bullish", "buy", "good", "up"), 1.0),
-    **dict.fromkeys(("negative", "neg", "bearish", "somewhat-bearish", "sell", "bad", "down"), -1.0),
-    **dict.fromkeys(("neutral", "neu", "hold", "mixed", "flat"), 0.0),
+_GAPS = {
+    label_columns.BLANK: NO_VALUE,
+    label_columns.FAILED: f"{NO_VALUE}: failed",
+    label_columns.NOT_RELEVANT: OFF_TARGET,
 }
 _PLACE = ("row", "ticker", "published", "precision")
 # Labelers that cost no money and little time, so that rows which the gate dropped are labelled without asking.
 _FREE = re.compile(r"(impact|sentiment|vader|textblob|loughran-mcdonald|lexicon)([:,]|$)")
 _UNGATED_ROWS, _UNGATED_SHARE = 20_000, 0.1
+_SAMPLE = 10_000
 
 
 def label_for_audit(mentions: pl.DataFrame, labeler: Labeler, all_ungated: bool | None) -> Candidates:
@@ -74,7 +76,7 @@ def _without_gate(labelled: pl.DataFrame, labeler: Labeler, whole: bool) -> Unga
     extra = labelled.select((readable & unread).sum()).item()
     if extra and not whole and not _FREE.match(labeler.info.name):
         return f"not run: it needs {extra:,} more labels from this labeler; add --ungated to make them"
-    allowed = max(_UNGATED_ROWS, _UNGATED_SHARE * labelled["passed"].sum())
+    allowed = max(_UNGATED_ROWS, _UNGATED_SHARE * int(labelled["passed"].sum()))
     every = 1 if whole else max(math.ceil(extra / allowed), 1)
     rows = labelled.filter(readable & in_sampled_weeks(every))
     opened = rows.with_columns(passed=unread, masked=pl.coalesce("masked", "headline"))
@@ -85,45 +87,46 @@ def _without_gate(labelled: pl.DataFrame, labeler: Labeler, whole: bool) -> Unga
 def from_column(table: Table, headlines: pl.DataFrame, name: str, neutral: float | None) -> Candidates:
     """A column of labels or numbers, as given: no gate, and no merging of repeats."""
     column = replace(table, reading=replace(table.reading, columns={"signal": name})).require("signal")
-    values, labels = _values(table, column)
-    if values.null_count() == len(values):
+    given = _numbers(table, column, neutral or 0) if _holds_numbers(table, column) else _labels(table, column)
+    values = given["value"].drop_nulls()
+    if values.is_empty():
         raise InputError(f"{table.origin}: column {column!r} is empty, so there is no signal to audit.")
-    one_signed = not labels and not ((values > 0).any() and (values < 0).any())
-    rows = headlines.select(_PLACE).with_columns(
-        *table.frame.with_columns(**_tags(table, column)).select("category", "recap", "version"),
-        value=values if labels or neutral is None else values - neutral,
-        added=False,
-        dropped=pl.when(values.is_null()).then(pl.lit(NO_VALUE)),
-    )
-    return Candidates(name, rows, labels, centred=one_signed and neutral is None)
+    changes_sign = (values > 0).any() and (values < 0).any()
+    centred = _holds_numbers(table, column) and neutral is None and not changes_sign
+    rows = pl.concat([headlines.select(*_PLACE, added=False), given, _tags(table, column)], how="horizontal")
+    return Candidates(name, rows, labels=not centred and bool(values.is_in([1.0, -1.0, 0.0]).all()), centred=centred)
 
 
-def _values(table: Table, column: str) -> tuple[pl.Series, bool]:
-    if not table.frame.schema[column].is_numeric():
-        text = table.frame.select(table.text(column).str.to_lowercase()).to_series()
-        values = text.replace_strict(_SPELLINGS, default=None, return_dtype=pl.Float64)
-        unknown = values.is_null() & ~text.is_in(MISSING)
-        if values.null_count() < len(values) or not text.filter(unknown).str.contains(r"^[^a-z]*\d").any():
-            table.refuse(unknown, column, "a signal is a number, or one of positive, negative and neutral")
-            return values, True
+def _holds_numbers(table: Table, column: str) -> bool:
+    sample = table.frame.lazy().select(table.text(column).drop_nulls().head(_SAMPLE)).collect().to_series()
+    words = sample.filter(~sample.str.to_lowercase().is_in(MISSING))
+    return bool(2 * words.str.contains(r"\d|(?i)^[+-]?inf$").sum() > len(words))
+
+
+def _numbers(table: Table, column: str, neutral: float) -> pl.DataFrame:
     numbers = table.numbers(column)
     table.refuse(numbers.abs() > 1e100, column, "a signal must be a finite number")
-    return numbers, False
+    return pl.select(value=numbers - neutral, dropped=pl.when(numbers.is_null()).then(pl.lit(NO_VALUE)))
 
 
-def _tags(table: Table, column: str) -> dict[str, pl.Expr]:
-    """The category, recap flag and version of each row, where the file has them as `newsvane label` and `export` do."""
-    prefix = column.rpartition(".")[0] + "." if "." in column else ""
+def _labels(table: Table, column: str) -> pl.DataFrame:
+    labels = label_columns.read_labels(table, {"label": column})
+    return labels.select(value=_value(), dropped=pl.col("label").replace_strict(_GAPS, default=None))
 
-    def text(name: str) -> pl.Expr:
-        return table.text(next((found for found in (prefix + name, name) if found in table.frame.columns), None))
+
+def _tags(table: Table, column: str) -> pl.DataFrame:
+    """Each row's category, recap flag and version, where the file has them as `label` and `export` write them."""
+
+    def text(role: str) -> pl.Expr:
+        return table.text(label_columns.sibling(table, column, role) or table.find(role))
 
     category = text("category").str.to_lowercase()
-    return {
+    tags = {
         "category": pl.when(category.is_in(CATEGORIES)).then(category),
         "recap": text("recap").str.to_lowercase().is_in(["true", "1"]),
         "version": _version(text("gate_version"), text("fingerprint")),
     }
+    return table.frame.with_columns(**tags).select(*tags)
 
 
 def share_categories(offered: list[Candidates]) -> list[Candidates]:

@@ -21,7 +21,7 @@ from newsvane.evidence.windows import as_date, named_windows
 from newsvane.labelers.protocol import Labeler
 from newsvane.reports.audit import Audit, Input
 
-T = TypeVar("T")
+T = TypeVar("T", str, Labeler)
 Location = str | PathLike[str]
 
 
@@ -78,8 +78,9 @@ def open_ledger(ledger: Location | None, project: Location) -> Ledger:
     return Ledger(Path(project) / LEDGER_FILE if ledger is None else Path(ledger))
 
 
-def listed(given: T | Sequence[T]) -> list[T]:
-    return list(given) if isinstance(given, Sequence) and not isinstance(given, str) else [given]  # type: ignore[list-item]
+def listed(given: str | T | Sequence[str | T]) -> list[str | T]:
+    """One name or labeler, or several, as a list."""
+    return [given] if isinstance(given, str) or not isinstance(given, Sequence) else list(given)
 
 
 def _command(request: Request, plan: Plan, cutoff: date | None, has_ledger: bool, out: Location | None) -> str:

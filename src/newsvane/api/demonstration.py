@@ -13,13 +13,13 @@ from newsvane.gate.repeats import mark_repeats
 from newsvane.labelers.catalog import make_labeler
 from newsvane.labelers.pipeline import label_mentions
 from newsvane.reports.audit import Audit
-from newsvane.reports.brief import build_brief, write_brief
+from newsvane.reports.brief import Edition, build_brief, write_brief
 from newsvane.studies.simulation import Scenario, simulate
 
 SCENARIO = Scenario(days=120, tickers=40, same=0.02)
 _TRUTH = (
     "Simulated data. Every company, headline and price is invented. Prices were made to react as news breaks "
-    "and never afterwards, so the right verdict is “coincides”."
+    "and never afterwards, so the audit should say “coincides”."
 )
 _MARKER = "SIMULATED.txt"
 
@@ -38,5 +38,5 @@ def demo(out: Location = "newsvane-demo") -> Audit:
     companies = read_universe(universe)
     mentions = mark_repeats(run_gate(read_headlines(headlines), companies))
     labelled = mentions.hstack(label_mentions(mentions, make_labeler("impact", {})))
-    write_brief(build_brief(labelled, read_prices(prices), companies), folder / "brief")
+    write_brief(build_brief(labelled, read_prices(prices), companies, Edition(notes=(_TRUTH,))), folder / "brief")
     return result

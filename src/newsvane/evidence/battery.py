@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from newsvane.core.progress import progress
-from newsvane.evidence import claims, robustness, splits, stability, trials, worth
+from newsvane.evidence import claims, robustness, stability, trials, worth
 from newsvane.evidence.cells import grid
 from newsvane.evidence.funnel import Candidates, Funnel, Rows, Sifted, input_rows, sift
 from newsvane.evidence.intervals import Estimate
@@ -20,6 +20,7 @@ from newsvane.evidence.placebos import Placebo, placebos
 from newsvane.evidence.quality import Quality, assess
 from newsvane.evidence.signal import Signal
 from newsvane.evidence.slices import SliceGrid, grade_cells, with_yardsticks
+from newsvane.evidence.splits import Calls, Split, calls, splits
 from newsvane.evidence.verdict import Outcome, Verdict, judge
 from newsvane.evidence.windows import Contrast, Window, WindowScores, default_windows, scoreboard, versions
 from newsvane.returns.market import Market
@@ -63,8 +64,8 @@ class SignalAudit:
     placebos: tuple[Placebo, ...]
     windows: tuple[WindowScores, ...]
     contrasts: tuple[Contrast, ...]
-    splits: tuple[splits.Split, ...]
-    calls: tuple[splits.Calls, ...]
+    splits: tuple[Split, ...]
+    calls: tuple[Calls, ...]
     instability: tuple[stability.Instability, ...]
     coverage_profile: stability.CoverageProfile
     slices: SliceGrid
@@ -168,8 +169,8 @@ def _audit(
         placebos=scrambled,
         windows=windows,
         contrasts=contrasts,
-        splits=splits.splits(signal),
-        calls=splits.calls(signal),
+        splits=splits(signal),
+        calls=calls(signal),
         instability=stability.instability(signal, plan.windows),
         coverage_profile=stability.coverage_profile(signal, sifted.off_target, plan.rng(6)),
         slices=slices,

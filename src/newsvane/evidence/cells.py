@@ -1,6 +1,6 @@
 """The slice grid: thirteen ways to cut a panel, each from what was known before the return began."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Final
 
@@ -115,7 +115,7 @@ def _news_levels(signal: Signal, history: Signal, horizon: str) -> dict[str, Int
 
 def _price_levels(signal: Signal, start: Ints, column: Ints) -> dict[str, Ints]:
     raw = signal.market.table("raw")
-    features = {
+    features: dict[str, Callable[[], Floats]] = {  # one table at a time
         "momentum": lambda: trailing_mean(raw),
         "last-move": lambda: np.roll(raw, 1, axis=0),
         "volatility": lambda: trailing_mean(np.abs(raw)),

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from datetime import date, datetime
-from typing import Literal, cast
+from typing import Any, Literal, cast
 
 import numpy as np
 
@@ -78,7 +78,7 @@ def registered(ledger: Ledger) -> list[Claim]:
 
 
 def _claim(entry: Entry) -> Claim:
-    dates = {edge: date.fromisoformat(entry.fields[edge]) for edge in ("start", "end")}
+    dates: dict[str, Any] = {edge: date.fromisoformat(entry.fields[edge]) for edge in ("start", "end")}
     return Claim(**entry.fields | dates, registered=entry.registered)
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import stdtr, stdtrit
 
-from newsvane.core.arrays import Floats
+from newsvane.core.arrays import Floats, Ints
 
 Statistic: TypeAlias = Callable[[Floats], Floats]
 
@@ -45,8 +45,12 @@ def day_sums(day: NDArray[Any], terms: Floats) -> Floats:
     if in_order and len(day):
         starts = np.flatnonzero(np.concatenate([[True], day[1:] != day[:-1]]))
         return np.add.reduceat(terms, starts, axis=1, dtype=np.float64).T
-    index = np.unique(day, return_inverse=True)[1]
-    return np.stack([np.bincount(index, term) for term in terms], axis=-1).astype(np.float64)
+    return indexed_sums(np.unique(day, return_inverse=True)[1], terms)
+
+
+def indexed_sums(index: Ints, terms: Floats, size: int = 0) -> Floats:
+    """Add up `terms` into the lines that `index` names, of which there are at least `size`."""
+    return np.stack([np.bincount(index, term, size) for term in terms], axis=-1).astype(np.float64)
 
 
 def evaluate(statistic: Statistic, totals: Floats) -> Floats:

@@ -103,7 +103,7 @@ class Signal:
         cell = self._cells(line_column(horizon))
         weights = self.rows.select(values.cast(pl.Float64).fill_null(0)).to_series().to_numpy()
         panel = self.panel(horizon)
-        return np.bincount(cell, weights)[panel.day * self.market.width + panel.column] / panel.stories
+        return np.asarray(np.bincount(cell, weights)[panel.day * self.market.width + panel.column] / panel.stories)
 
     @cached_property
     def basis(self) -> Basis:
@@ -126,7 +126,7 @@ class Signal:
         return float(np.sqrt(np.mean(values**2)))
 
     def _cells(self, line: str) -> Ints:
-        return self.rows[line].to_numpy().astype(np.int64) * self.market.width + self.rows["column"].to_numpy()
+        return (self.rows[line].cast(pl.Int64) * self.market.width + self.rows["column"]).to_numpy()
 
     def _aggregate(self, line: str) -> Panel:
         cell, value = self._cells(line), self.rows["value"].to_numpy()

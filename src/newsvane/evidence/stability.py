@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from newsvane.core.arrays import Floats, Ints
-from newsvane.evidence.intervals import DRAWS, evaluate
+from newsvane.evidence.intervals import DRAWS, evaluate, indexed_sums
 from newsvane.evidence.signal import Signal
 from newsvane.evidence.splits import is_catalyst
 from newsvane.evidence.statistics import CORRELATION
@@ -107,14 +107,14 @@ def coverage_profile(signal: Signal, off_target: pl.DataFrame, rng: np.random.Ge
 
 
 def _sector_codes(signal: Signal) -> Ints:
-    return signal.market.securities["sector"].rank("dense").cast(pl.Int64).fill_null(0).to_numpy() - 1
+    return (signal.market.securities["sector"].rank("dense").cast(pl.Int64) - 1).fill_null(-1).to_numpy()
 
 
 def _correlations(signal: Signal, horizon: str, groups: Ints, raw: bool = False) -> Floats:
     sample = signal.sample(horizon, "raw" if raw else signal.basis).known()
     sample = sample.where(groups[sample.column] >= 0)
-    terms, size = CORRELATION.terms(sample.signal, sample.outcome), groups.max(initial=-1) + 1
-    totals = np.stack([np.bincount(groups[sample.column], term, size) for term in terms], axis=-1)
+    terms = CORRELATION.terms(sample.signal, sample.outcome)
+    totals = indexed_sums(groups[sample.column], terms, groups.max(initial=-1) + 1)
     return np.where(totals[:, 0] >= MIN_ROWS, evaluate(CORRELATION.of, totals), np.nan)
 
 

@@ -10,7 +10,7 @@ import polars as pl
 
 from newsvane.core.arrays import Floats, Ints
 from newsvane.core.errors import InputError
-from newsvane.evidence.intervals import Estimate
+from newsvane.evidence.intervals import Estimate, indexed_sums
 from newsvane.evidence.ledger import Entry, Ledger
 from newsvane.evidence.measures import estimate_of, spread
 from newsvane.evidence.pairs import paired
@@ -120,7 +120,7 @@ def daily_differences(champion: Signal, challenger: Signal) -> tuple[Ints, Float
     size, spreads, called = len(champion.market.days), [], []
     for signal in (champion, challenger):
         sample = signal.sample(champion.horizon, champion.basis).known()
-        totals = np.stack([np.bincount(sample.day, term, size) for term in SPREAD.terms(*sample.rows[:2])], axis=-1)
+        totals = indexed_sums(sample.day, SPREAD.terms(sample.signal, sample.outcome), size)
         called.append(totals[:, 1::2].any(axis=1))
         totals[:, 1::2] = np.maximum(totals[:, 1::2], 1)
         spreads.append(SPREAD.of(totals))

@@ -61,7 +61,7 @@ def daily_returns(
 
     Both ends of a return come from one fetch, the latest that has both, and from one issuer of the universe.
     """
-    prices = conform(prices, pl.Schema({**PRICES, "split": pl.Float64})).rename({"date": "day"})
+    prices = conform(prices, pl.Schema([*PRICES.items(), ("split", pl.Float64)])).rename({"date": "day"})
     if prices["day"].null_count() == prices.height:
         raise InputError("There are no prices. Give daily closes with a ticker and a date.")
     calendar = TradingCalendar.covering(cast(date, prices["day"].min()), cast(date, prices["day"].max()), exchange)

@@ -1,7 +1,6 @@
 """Returns laid out by trading day and ticker, so that a million look-ups are one array operation."""
 
 from dataclasses import dataclass
-from typing import cast
 
 import numpy as np
 import polars as pl
@@ -32,9 +31,9 @@ class Market:
     def around(news: pl.DataFrame, returns: DailyReturns, universe: Universe | None = None) -> "Market":
         """Lay out the tickers and dates that rows with `ticker` and `published` can reach."""
         sessions = returns.calendar.sessions["day"]
-        priced = [cast(int, returns.frame["session"].min()), cast(int, returns.frame["session"].max())]
+        priced = returns.frame["session"].to_numpy()
         dates = news.select(first=pl.col("published").min(), last=pl.col("published").max()).to_numpy()[0]
-        span = np.clip(np.searchsorted(sessions.to_numpy(), dates.astype("datetime64[D]")), *priced)
+        span = np.clip(np.searchsorted(sessions.to_numpy(), dates.astype("datetime64[D]")), priced.min(), priced.max())
         first, last = max(int(span[0]) - _MARGIN, 0), min(int(span[1]) + _MARGIN, len(sessions) - 1)
         rows = returns.frame.filter(pl.col("session").is_between(first, last))
         securities = _securities(rows.join(news.select("ticker").unique(), on="ticker", how="semi"), universe)
