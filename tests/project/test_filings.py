@@ -2,7 +2,9 @@ from datetime import UTC, date, datetime, timedelta
 
 import polars as pl
 import pytest
+from typer.testing import CliRunner
 
+from newsvane.cli import app
 from newsvane.core.errors import InputError
 from newsvane.core.universe import Company
 from newsvane.project.filings import brief_filings, collect_filings, import_filings, stored_filings, stored_trades
@@ -140,7 +142,8 @@ def test_the_brief_has_what_is_new_and_large(server, store):
     assert all(part.is_empty() for part in brief_filings(store, datetime.now(UTC), datetime.now(UTC)))
 
 
-def test_the_commands_from_collection_to_the_brief_and_the_study(server, cli, tmp_path, monkeypatch):
+def test_the_commands_from_collection_to_the_brief_and_the_study(server, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("NEWSVANE_EDGAR_CONTACT", "Desk desk@example.com")
     today = f"{datetime.now(UTC) - timedelta(days=1):%Y%m%d}120000"
     purchase = insider_filing(2, trade(shares=9000), accepted=today, owners=[(11, "<b>Owner</b>")])
@@ -156,8 +159,8 @@ def test_the_commands_from_collection_to_the_brief_and_the_study(server, cli, tm
         ("export", "filings", "--out", "filings.csv"),
         ("insiders",),
     ):
-        done = cli(*command)
-        assert done.returncode == 0, done.stdout + done.stderr
+        done = CliRunner().invoke(app, command, catch_exceptions=False)
+        assert done.exit_code == 0, done.output
     assert "2 transactions read, 2 used" in done.stdout
     exported = pl.read_csv(tmp_path / "filings.csv", try_parse_dates=True)
     assert exported.select("accession", "form", "accepted").row(0) == (

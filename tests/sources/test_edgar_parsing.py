@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from newsvane.core.calendar import TradingCalendar
 from newsvane.core.errors import InputError
 from newsvane.core.export import write_table
+from newsvane.core.reading import Reading
 from newsvane.core.universe import Company, Universe
 from newsvane.sources.edgar import saved, submission
 from newsvane.sources.edgar.form4 import parse_form4
@@ -20,7 +21,7 @@ from newsvane.sources.edgar.saved import read_filings
 from newsvane.sources.edgar.submission import parse_submission
 from newsvane.sources.edgar.text import select_text
 from newsvane.sources.edgar.timing import place_filings
-from tests.support.edgar import NORVANE, Filing, form4, insider_filing, listing, page, save, trade
+from tests.support.edgar import NORVANE, Filing, columns, form4, insider_filing, listing, page, save, trade
 
 
 def trades_of(*trades, **options):
@@ -86,6 +87,10 @@ def test_plain_text_and_deeply_nested_filings():
     )
     nested = "<html><body>" + "<font>" * 1500 + "<p>Item 8.01 Other</p><p>A fire.</p>"
     assert text_of(Filing(1, body=nested, exhibits={})) == "Item 8.01 Other\nA fire."
+
+
+def test_an_8k_without_todays_item_numbers_is_kept_whole():
+    assert text_of(Filing(1, body=page("Item 5. Other Events", "A fire."), exhibits={})).endswith("Events\nA fire.")
 
 
 def test_a_joint_filing_gives_one_row_for_each_issuer(tmp_path):
@@ -156,6 +161,19 @@ def test_size_limits_also_hold_for_what_a_file_unpacks_to(tmp_path, monkeypatch)
     assert "document is over the limit of 1 MB" in found.failed[0] and "limit of 2 MB for a filing" in found.failed[1]
 
 
+@pytest.mark.parametrize(
+    "filing",
+    [
+        Filing(1, body="<html>" + "<b>" * 5000),
+        Filing(1, filers=tuple((cik, "Subsidiary") for cik in range(1, 1002))),
+        insider_filing(1, trade(), owners=[(cik, "Owner") for cik in range(1000)]),
+    ],
+)
+def test_shapes_that_would_cost_far_more_than_their_size_are_refused(filing):
+    with pytest.raises(InputError, match=" over "):
+        Harvest().add(parse_submission(filing.submission()))
+
+
 def test_a_cut_off_file_is_refused(tmp_path):
     (tmp_path / "cut.txt").write_bytes(Filing(1).submission()[:-60])
     with pytest.raises(InputError, match=r"cut\.txt: it is cut off"):
@@ -188,6 +206,15 @@ def test_a_users_own_times_need_a_zone_and_are_then_certain():
         read_filings(rows)
     found = read_filings(rows.rename({"accepted": "accepted_et"})).filings
     assert found.select("accepted", "time_uncertain").row(0) == (datetime(2025, 5, 1, 20, 20, tzinfo=UTC), False)
+
+
+def test_edgars_own_column_stays_uncertain_whatever_zone_is_given():
+    rows = pl.DataFrame(columns([Filing(1)])).with_columns(cik=NORVANE)
+    found = read_filings(rows, Reading(timezone="America/New_York")).filings
+    assert found.select("accepted_earliest", "time_uncertain").row(0) == (
+        datetime(2025, 5, 1, 20, 20, tzinfo=UTC),
+        True,
+    )
 
 
 @given(st.lists(st.tuples(st.sampled_from("PSAMFG"), st.integers(0, 10**9), st.integers(0, 10**7), st.dates())))

@@ -1,7 +1,7 @@
 """From the rows of Form 4 to a daily series of what insiders were seen to buy and sell."""
 
 from collections import defaultdict
-from itertools import groupby
+from itertools import groupby, product
 from typing import Any, Final
 
 import polars as pl
@@ -62,17 +62,18 @@ def _restated(rows: pl.DataFrame) -> list[bool]:
         amendments.select(pl.struct("issuer", filed="amends")).to_series().implode()
     )
     involved = rows.with_row_index("at").filter(same_day | named).iter_rows(named=True)
-    earlier: dict[tuple[str, str], list[dict[str, Any]]] = defaultdict(list)
+    earlier: dict[tuple[object, ...], list[dict[str, Any]]] = defaultdict(list)
     for _, form in groupby(involved, key=lambda row: row["accession"]):
         new = list(form)
         owners = [(new[0]["issuer"], owner) for owner in (new[0]["owner_ciks"] or "").split(",")]
         if new[0]["form"] == "4/A":
-            known = {row["at"]: row for owner in owners for row in earlier[owner]}
-            unmatched = _unmatched(new, list(known.values()))
+            days = {("filed", new[0]["amends"]), *(("traded", row["traded"]) for row in new)}
+            known = {row["at"]: row for owner, day in product(owners, days) for row in earlier[*owner, *day]}
+            unmatched = _unmatched(new, [known[at] for at in sorted(known)])
             for row in new:
                 restated[row["at"]] = row["at"] not in unmatched
-        for owner in owners:
-            earlier[owner] += new
+        for owner, row, day in product(owners, new, ("filed", "traded")):
+            earlier[*owner, day, row[day]].append(row)
     return restated
 
 

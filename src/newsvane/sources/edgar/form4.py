@@ -13,6 +13,8 @@ from newsvane.sources.edgar.submission import Document, Issuer
 KINDS: Final = {"P": "purchase", "S": "sale", "A": "grant", "F": "tax", "G": "gift"} | dict.fromkeys("MXO", "exercise")
 _OPPOSITE_FLAG: Final = {"P": "D", "S": "A"}
 _ROLES: Final = {"isDirector": "director", "isTenPercentOwner": "10% owner", "isOther": "other"}
+# Every row repeats the owners, of whom a form takes ten at most.
+_MAX_OWNER_CHARACTERS: Final = 5000
 
 _PLAN = re.compile(r"10b-?5[-‐‑–( ]?1", re.I)
 _NO_PLAN = re.compile(r"\b(?:not|outside)\b[^.]{0,60}10b-?5", re.I)
@@ -79,11 +81,14 @@ def _owners(root: Any) -> dict[str, str]:
             title = _text(relation, "officerTitle")
             roles.append(title if title and not title.lower().startswith("see ") else "officer")
         roles += [role for tag, role in _ROLES.items() if _flag(relation, tag)]
-    return {
+    described = {
         "owner": "; ".join(_text(owner, "reportingOwnerId/rptOwnerName") for owner in owners),
         "owner_ciks": ",".join(sorted(_text(owner, "reportingOwnerId/rptOwnerCik").lstrip("0") for owner in owners)),
         "role": ", ".join(dict.fromkeys(roles)),
     }
+    if sum(map(len, described.values())) > _MAX_OWNER_CHARACTERS:
+        raise InputError(f"its Form 4 describes its owners in over {_MAX_OWNER_CHARACTERS:,} characters")
+    return described
 
 
 def _trade(row: Any, notes: _Notes, *, all_planned: bool) -> dict[str, Any]:

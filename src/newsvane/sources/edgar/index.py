@@ -1,8 +1,8 @@
 """The JSON that lists a company's filings, and the SEC's file of tickers."""
 
 from dataclasses import dataclass
-from datetime import date
-from typing import TypeVar
+from datetime import UTC, date, datetime
+from typing import Literal, TypeVar
 
 import polars as pl
 from pydantic import BaseModel, Field, RootModel, ValidationError
@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field, RootModel, ValidationError
 from newsvane.core.errors import InputError
 from newsvane.core.universe import ticker_expr
 from newsvane.sources.edgar.records import is_common_stock
-from newsvane.sources.edgar.rows import time_filings
+from newsvane.sources.edgar.rows import FOUND, time_filings
 from newsvane.sources.edgar.submission import ACCESSION
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -20,7 +20,7 @@ class _Columns(BaseModel):
     accession: list[str] = Field(alias="accessionNumber")
     form: list[str]
     filed: list[date] = Field(alias="filingDate")
-    stamp: list[str | None] | None = Field(None, alias="acceptanceDateTime")
+    stamp: list[datetime | Literal[""] | None] | None = Field(None, alias="acceptanceDateTime")
     items: list[str | None] | None = None
 
 
@@ -89,13 +89,17 @@ def _validate(model: type[Model], content: bytes) -> Model:
         raise InputError(f"it is not the JSON that EDGAR serves ({place}: {first['msg']})") from None
 
 
+def _clock(stamp: datetime) -> datetime:
+    return stamp.astimezone(UTC).replace(tzinfo=None) if stamp.utcoffset() else stamp.replace(tzinfo=None)
+
+
 def _rows(columns: _Columns, cik: int) -> pl.DataFrame:
     given = {name: values for name, values in columns if values is not None}
     if len({len(values) for values in given.values()}) > 1:
         raise InputError("its lists of filings differ in length")
-    found = pl.DataFrame(given, schema={name: pl.Date if name == "filed" else pl.String for name in given})
+    if columns.stamp is not None:
+        given["stamp"] = [_clock(stamp) if stamp else None for stamp in columns.stamp]
+    found = pl.DataFrame(given, schema={name: FOUND[name] for name in given})
     if not found["accession"].str.contains(f"^{ACCESSION}$").all():
         raise InputError("it lists something that is not an accession number")
-    if "stamp" in given:
-        found = found.with_columns(pl.col("stamp").str.head(19).str.to_datetime("%Y-%m-%dT%H:%M:%S", strict=False))
     return time_filings(found.with_columns(cik=cik)).with_columns(pl.col("items").replace("", None))

@@ -13,45 +13,45 @@ TIME_SOURCES: Final = ("header", "table", "index", "date", "none")
 
 FILINGS: Final = pl.Schema(
     {
-        "accession": pl.String,
-        "cik": pl.Int64,  # the issuer's, also on a Form 4
-        "ticker": pl.String,
-        "company": pl.String,
-        "form": pl.String,
+        "accession": pl.String(),
+        "cik": pl.Int64(),  # the issuer's, also on a Form 4
+        "ticker": pl.String(),
+        "company": pl.String(),
+        "form": pl.String(),
         "accepted": UTC_TIME,  # the later reading when there are two; null when only a date is known
-        "time_uncertain": pl.Boolean,
+        "time_uncertain": pl.Boolean(),
         "accepted_earliest": UTC_TIME,
-        "time_source": pl.String,  # one of TIME_SOURCES
-        "filed": pl.Date,
-        "items": pl.String,  # of an 8-K, as in "2.02,9.01"
-        "title": pl.String,
-        "text": pl.String,  # null until the documents have been read; empty when they say nothing of interest
-        "url": pl.String,
-        "problem": pl.String,  # why its documents cannot be read
+        "time_source": pl.String(),  # one of TIME_SOURCES
+        "filed": pl.Date(),
+        "items": pl.String(),  # of an 8-K, as in "2.02,9.01"
+        "title": pl.String(),
+        "text": pl.String(),  # null until the documents have been read; empty when they say nothing of interest
+        "url": pl.String(),
+        "problem": pl.String(),  # why its documents cannot be read
     }
 )
 FILING_KEY: Final = ["accession", "cik"]
 
 TRADES: Final = pl.Schema(
     {
-        "accession": pl.String,
-        "cik": pl.Int64,
-        "line": pl.Int32,  # position in the form, from 0
-        "owner": pl.String,  # joint filers are separated by "; "
-        "owner_ciks": pl.String,  # separated by commas
-        "role": pl.String,
-        "security": pl.String,
-        "derivative": pl.Boolean,
-        "traded": pl.Date,
-        "code": pl.String,
-        "kind": pl.String,  # purchase, sale, grant, exercise, tax, gift, other or conflicting
-        "shares": pl.Float64,
-        "price": pl.Float64,
-        "price_source": pl.String,  # "field" or "footnote"; null when there is no price
-        "owned_after": pl.Float64,
-        "direct": pl.Boolean,
-        "planned": pl.Boolean,  # under a Rule 10b5-1 plan
-        "amends": pl.Date,  # when the form that a 4/A corrects was filed
+        "accession": pl.String(),
+        "cik": pl.Int64(),
+        "line": pl.Int32(),  # position in the form, from 0
+        "owner": pl.String(),  # joint filers are separated by "; "
+        "owner_ciks": pl.String(),  # separated by commas
+        "role": pl.String(),
+        "security": pl.String(),
+        "derivative": pl.Boolean(),
+        "traded": pl.Date(),
+        "code": pl.String(),
+        "kind": pl.String(),  # purchase, sale, grant, exercise, tax, gift, other or conflicting
+        "shares": pl.Float64(),
+        "price": pl.Float64(),
+        "price_source": pl.String(),  # "field" or "footnote"; null when there is no price
+        "owned_after": pl.Float64(),
+        "direct": pl.Boolean(),
+        "planned": pl.Boolean(),  # under a Rule 10b5-1 plan
+        "amends": pl.Date(),  # when the form that a 4/A corrects was filed
     }
 )
 DATED_TRADES: Final = pl.Schema(

@@ -17,6 +17,8 @@ from newsvane.core.errors import InputError
 MAX_FILING_BYTES: Final = 256 * 2**20
 MAX_DOCUMENT_BYTES: Final = 64 * 2**20
 _MAX_HEADER_BYTES: Final = 2**20
+# Each filer gets a row with the whole text.
+MAX_PARTIES: Final = 1000
 
 ACCESSION: Final = r"\d{10}-\d{2}-\d{6}"
 
@@ -125,6 +127,8 @@ def _moment(written: str | None) -> datetime | None:
 
 def _issuers(header: str) -> Iterator[Issuer]:
     parts = _PARTY.split(header)
+    if len(parts) // 2 > MAX_PARTIES:
+        raise InputError(f"its header names over {MAX_PARTIES:,} filers")
     for party, block in zip(parts[1::2], parts[2::2], strict=True):
         cik = _first(_CIK, block)
         if party in ("FILER", "ISSUER") and cik:

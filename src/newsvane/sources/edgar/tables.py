@@ -1,5 +1,6 @@
 """Filings and insider trades from a user's table, or from one that newsvane exported."""
 
+from dataclasses import replace
 from typing import Final
 
 import polars as pl
@@ -86,10 +87,10 @@ def _times(table: Table) -> pl.DataFrame:
     dates = read_dates(table, filed or str(column)).alias("filed")
     if column is None:
         found = dates.to_frame()
-    elif column_key(column) == "acceptancedatetime" and not table.reading.timezone:
-        found = pl.DataFrame(
-            [dates, _instants(table, column, need_zone=False).dt.replace_time_zone(None).alias("stamp")]
-        )
+    elif column_key(column) == "acceptancedatetime":
+        as_written = replace(table, reading=replace(table.reading, timezone=None))
+        stamps = _instants(as_written, column, need_zone=False).dt.replace_time_zone(None)
+        found = pl.DataFrame([dates, stamps.alias("stamp")])
     else:
         clock = _instants(table, column, need_zone=True).dt.convert_time_zone(EDGAR_ZONE).dt.replace_time_zone(None)
         found = pl.DataFrame([dates, clock.alias("header")])

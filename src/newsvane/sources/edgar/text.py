@@ -6,11 +6,14 @@ from typing import Final
 
 from lxml import etree
 
+from newsvane.core.errors import InputError
 from newsvane.sources.edgar.records import base_form
 from newsvane.sources.edgar.submission import Document, Submission
 
 # About 45,000 tokens: more than any encoder's passages hold.
 MAX_TEXT_CHARACTERS: Final = 200_000
+# The parser searches every open tag for each stray closing one.
+MAX_NESTING: Final = 4000
 
 _BLOCKS: Final = frozenset(("p", "div", "br", "tr", "li", "table", "hr", "pre", *(f"h{n}" for n in range(1, 7))))
 _HIDDEN: Final = frozenset(("head", "script", "style", "title", "ix:header"))
@@ -34,7 +37,7 @@ class _Lines:
 
     def __init__(self) -> None:
         self.pieces: list[str] = []
-        self.hidden = self.rows = self.preformatted = 0
+        self.depth = self.hidden = self.rows = self.preformatted = 0
 
     def start(self, tag: str, _: object) -> None:
         self._cross(tag, 1)
@@ -43,6 +46,9 @@ class _Lines:
         self._cross(tag, -1)
 
     def _cross(self, tag: str, step: int) -> None:
+        self.depth += step
+        if self.depth > MAX_NESTING:
+            raise InputError(f"its HTML is nested over {MAX_NESTING:,} deep")
         if tag in _BLOCKS:
             self.rows += step * (tag == "tr")
             self.preformatted += step * (tag == "pre")
@@ -86,8 +92,9 @@ def select_text(submission: Submission) -> tuple[str, tuple[str, ...]]:
         if form == "6-K":
             parts.append(_after_cover(plain_text(documents[0])))
         elif form == "8-K":
-            items = _items(plain_text(documents[0]))
-            parts = _news_first(items, parts)
+            report = plain_text(documents[0])
+            items = _items(report)
+            parts = _news_first(items, parts) if items else [*parts, report]
     return "\n\n".join(filter(None, parts))[:MAX_TEXT_CHARACTERS], tuple(items)
 
 
