@@ -191,3 +191,7 @@ def test_any_file_is_read_or_refused_in_words(tmp_path_factory, body, header):
         assert "a.csv" in str(error)
     else:
         assert rows["row"].to_list() == list(range(rows.height))
+
+
+def test_a_data_row_is_not_taken_for_the_header(saved):
+    assert read_table(saved("term,weight\nprice,1\ncut,-1\n")).frame.columns == ["term", "weight"]

@@ -149,10 +149,12 @@ def _find_header(rows: Sequence[Sequence[str]]) -> tuple[int, int]:
         raise ValueError("the file is empty.")
     width = Counter(len(row) for row, count in zip(rows, filled, strict=True) if count).most_common(1)[0][0]
     wide = [at for at, count in enumerate(filled) if 2 * count > max(filled) and len(rows[at]) >= width]
-    named = [at for at, row in enumerate(rows[:12]) if any(map(_HEADER_WORD.fullmatch, row))]
-    start = next(iter([at for at in named if at in wide][:1] or wide or named), filled.index(max(filled)))
-    if named and filled[named[0]] > 1 and len(set(map(len, rows[named[0] + 1 :]))) == 1 and named[0] == 0:
-        start = 0
+    known = [sum(map(bool, map(_HEADER_WORD.fullmatch, row))) for row in rows[:12]]
+    # One usual name marks a header only at the very top; lower down it may be a word in the data.
+    named = [at for at, count in enumerate(known) if count > 1 or (count and at == 0 and filled[at] > 1)]
+    if named and named[0] == 0 and wide and any(known[at] > known[0] for at in wide[:1] if at < len(known)):
+        named = named[1:]  # a line such as "Ticker,AAPL" above the real header
+    start = next(iter(named or wide), filled.index(max(filled)))
     # yfinance writes a row of fields, a row of tickers, and a row that only names the index.
     third = rows[start + 2] if start + 2 < len(rows) else [""]
     stacked = len(third) > 1 and third[0] in ("Date", "Datetime") and not any(third[1:])

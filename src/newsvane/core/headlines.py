@@ -10,7 +10,7 @@ from newsvane.core.limits import MAX_HEADLINE_CHARACTERS
 from newsvane.core.reading import Reading
 from newsvane.core.schemas import HEADLINES, conform
 from newsvane.core.tables import FILE_COLUMN, Source, Table, column_key, read_table
-from newsvane.core.text import clean_text, story_key  # noqa: F401
+from newsvane.core.text import clean_text
 from newsvane.core.times import read_times
 from newsvane.core.universe import NAME_COLUMNS, TICKER_COLUMNS, ticker_expr
 

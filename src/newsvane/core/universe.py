@@ -39,7 +39,13 @@ _SCHEMA = pl.Schema(
 
 def ticker_expr(ticker: pl.Expr) -> pl.Expr:
     """One spelling for each symbol: `brk.b`, `$BRK/B` and `NYSE:BRK-B` all give `BRK-B`. Blank gives null."""
-    plain = ticker.cast(pl.String).str.strip_chars().str.to_uppercase().str.replace_all(_DECORATION, "")
+    plain = (
+        ticker.cast(pl.String)
+        .str.normalize("NFKC")
+        .str.strip_chars()
+        .str.to_uppercase()
+        .str.replace_all(_DECORATION, "")
+    )
     return plain.str.replace(_SHARE_CLASS, "-${1}").replace("", None)
 
 
