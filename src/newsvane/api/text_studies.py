@@ -1,20 +1,16 @@
 """Learn a lexicon from next-day returns, and find the topics of a feed."""
 
-import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date
-from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import polars as pl
-from pydantic_core import to_json
 
 from newsvane.core.calendar import DEFAULT_EXCHANGE
 from newsvane.core.errors import InputError
-from newsvane.core.export import write_table, write_text
 from newsvane.core.headlines import read_headlines
 from newsvane.core.prices import read_prices
 from newsvane.core.reading import Reading
@@ -23,12 +19,12 @@ from newsvane.core.universe import Universe, universe_for
 from newsvane.labelers.catalog import make_labeler
 from newsvane.labelers.dictionaries import LoughranMcDonaldLabeler
 from newsvane.labelers.protocol import Labeler
-from newsvane.reports.text_summaries import lexicon_summary, topics_summary
+from newsvane.reports.text_studies import LexiconStudy, TopicStudy
 from newsvane.returns.daily import daily_returns
 from newsvane.studies.text.benchmarks import reads_companies
 from newsvane.studies.text.documents import calendar_for, prepare_documents
 from newsvane.studies.text.recipe import Recipe
-from newsvane.studies.text.study import LexiconResults, TopicResults, study_lexicon, study_topics
+from newsvane.studies.text.study import study_lexicon, study_topics
 from newsvane.studies.text.sweep import Sweep
 from newsvane.studies.text.target import check_integrity
 
@@ -36,67 +32,6 @@ if TYPE_CHECKING:
     from newsvane.api.projects import Project
 
 Folder = str | PathLike[str]
-
-
-class _Report:
-    """What both studies offer beside their figures."""
-
-    def html(self) -> str:
-        raise NotImplementedError
-
-    def to_json(self) -> str:
-        """Everything but the row-level tables; an undefined figure is null."""
-        figures = {name: value for name, value in vars(self).items() if name not in ("entries", "documents")}
-        return to_json(figures | self._extras(), indent=1, inf_nan_mode="null", fallback=pl.DataFrame.to_dicts).decode()
-
-    def to_dict(self) -> dict[str, Any]:
-        return dict(json.loads(self.to_json()))
-
-    def _extras(self) -> dict[str, Any]:
-        return {}
-
-    def _write(self, folder: Folder, stem: str) -> None:
-        write_text(self.to_json(), Path(folder, f"{stem}.json"))
-        write_text(self.html(), Path(folder, f"{stem}.html"))
-
-
-@dataclass(frozen=True, repr=False)
-class LexiconStudy(LexiconResults, _Report):
-    """The result of `lexicon`."""
-
-    def html(self) -> str:
-        from newsvane.reports.text_pages import lexicon_page
-
-        return lexicon_page(self)
-
-    def save(self, folder: Folder) -> None:
-        """Write `lexicon.html`, `lexicon.json` and `lexicon.csv`, which can be given as a labeler."""
-        write_table(self.entries, Path(folder, "lexicon.csv"))
-        self._write(folder, "lexicon")
-
-    def _extras(self) -> dict[str, Any]:
-        return {"entries": self.entries.height, "strongest": self.entries.drop("reads").head(100)}
-
-    def __repr__(self) -> str:
-        return lexicon_summary(self)
-
-
-@dataclass(frozen=True, repr=False)
-class TopicStudy(TopicResults, _Report):
-    """The result of `topics`."""
-
-    def html(self) -> str:
-        from newsvane.reports.text_pages import topics_page
-
-        return topics_page(self)
-
-    def save(self, folder: Folder) -> None:
-        """Write `topics.html`, `topics.json` and `topics.csv`, with each ticker-day's topic."""
-        write_table(self.documents.select("ticker", "day", "period", "headlines", "topic"), Path(folder, "topics.csv"))
-        self._write(folder, "topics")
-
-    def __repr__(self) -> str:
-        return topics_summary(self.topics)
 
 
 def lexicon(
@@ -142,7 +77,7 @@ def lexicon(
     checks = check_integrity(documents.table, documents.mentions, data.prices, returns, recipe)
     study = LexiconStudy(**vars(study_lexicon(documents, checks, data.universe, labelers, sweep, rivals=not alone)))
     if out is not None:
-        study.save(out)
+        study.write(out)
     return study
 
 
@@ -185,7 +120,7 @@ def topics(
         documents = prepare_documents(data.headlines, data.universe, returns, recipe)
     study = TopicStudy(**vars(study_topics(documents, sweep)))
     if out is not None:
-        study.save(out)
+        study.write(out)
     return study
 
 
@@ -232,7 +167,7 @@ def _read(
 
 
 def _labelers(names: Sequence[str | Labeler], word_lists: Folder | None, home: "Project | None") -> list[Labeler]:
-    make = make_labeler if home is None else partial(make_labeler, definitions=home.definitions, home=home.folder)
+    make: Callable[[str | Labeler], Labeler] = make_labeler if home is None else home.make_labeler
     if word_lists is not None:
         names = [*(name for name in names if name != "loughran-mcdonald"), LoughranMcDonaldLabeler(Path(word_lists))]
     return list({labeler.info.name: labeler for labeler in map(make, names)}.values())

@@ -18,6 +18,7 @@ from newsvane.labelers.word_lists import read_lexicon, read_loughran_mcdonald
 from newsvane.labelers.words import (
     NONE,
     WORDS_VERSION,
+    Ids,
     Words,
     choose_phrases,
     phrase_first,
@@ -102,10 +103,10 @@ class LexiconLabeler:
 
     def label(self, pairs: pl.DataFrame) -> pl.DataFrame:
         words = split_words(pairs[self.info.reads[0]])
-        totals = np.bincount(words.text, self._weights[self._counted(words)], pairs.height)
+        totals = np.bincount(words.text, self._weights[self._counted(words)], pairs.height).astype(np.float64)
         return _answers(normalise(totals), _VADER_NEUTRAL)
 
-    def _counted(self, words: Words) -> np.ndarray:
+    def _counted(self, words: Words) -> Ids:
         """The entry that counts at each position, or NONE."""
         lemmas = words.vocabulary.gather(words.ids)
         alone, paired = (

@@ -54,7 +54,8 @@ def lexicon_summary(results: LexiconResults) -> str:
             *("  ".join(map(str.ljust, row, widths)).rstrip() for row in table),
             "",
             f"{results.rows.used:,} of {results.rows.read:,} headlines used, on {results.rows.ticker_days:,}"
-            f" ticker-days. {results.entries.height:,} entries; {percent(results.name_share)} of the strongest are names.",
+            f" ticker-days. {results.entries.height:,} entries;"
+            f" {percent(results.name_share)} of the strongest are names.",
             f"Strongest: {', '.join(results.entries['term'].head(8))}",
             *(f"Warning: {warning}" for warning in results.warnings),
         ]

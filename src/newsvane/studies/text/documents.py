@@ -7,6 +7,7 @@ from typing import cast
 import numpy as np
 import polars as pl
 
+from newsvane.core.arrays import Ints
 from newsvane.core.calendar import TradingCalendar
 from newsvane.core.errors import InputError
 from newsvane.core.universe import Universe
@@ -23,6 +24,8 @@ from newsvane.studies.text.target import label_days, thin_day
 _NOTICES = (
     r"order imbalance|imbalance (?:buy|sell|on)|tenders? (?:are|is) invited|tender notice|form 8\.[35]"
     r"|ex-dividend date scheduled|most active for|price (?:is )?crosse[sd] (?:above|below)|net asset value"
+    r"|etf (?:in|out)flow|(?:in|out)flows? (?:detected|alert)|sector update for|research report identifies"
+    r"|edited transcript of|analyst blog highlights|ihs markit score report"
 )
 _UNNAMED = [relevance.NOT_NAMED, relevance.ONLY_SPEAKER, relevance.REROUTED_AWAY]
 _KEYS = ("day", "ticker")
@@ -128,7 +131,7 @@ def _placed(rows: pl.DataFrame, calendar: TradingCalendar) -> pl.DataFrame:
     return placed.with_columns(pl.col("dropped").fill_null(unplaced))
 
 
-def _numbered(rows: pl.DataFrame, words: np.ndarray, recipe: Recipe) -> pl.DataFrame:
+def _numbered(rows: pl.DataFrame, words: Ints, recipe: Recipe) -> pl.DataFrame:
     """Add `document`, counted from 0 over the ticker-days with enough words and null for the others."""
     first = rows.select(pl.any_horizontal(pl.col(_KEYS).ne_missing(pl.col(_KEYS).shift()))).to_series().to_numpy()
     ticker_day = first.cumsum() - 1

@@ -56,7 +56,7 @@ def judge(score: Floats, documents: pl.DataFrame, periods: Mapping[str, Period])
         return {name: performance(scored[span.rows].filter(chosen), threshold) for name, span in periods.items()}
 
     overall = by_period(pl.lit(True))
-    topics = documents["topic"].drop_nulls().unique().sort() if "topic" in documents.columns else []
+    topics = documents["topic"].drop_nulls().unique().sort().to_list() if "topic" in documents.columns else []
     by_topic = {topic: by_period(pl.col("topic") == topic) for topic in topics}
     gap = overall["train"].edge.estimate - overall["forward"].edge.estimate
     return Scorer(_verdict(overall["forward"]), threshold, gap, overall, by_topic)

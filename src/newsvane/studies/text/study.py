@@ -79,7 +79,7 @@ def study_lexicon(
     sweep: Sweep | None = None,
     rivals: bool = False,
 ) -> LexiconResults:
-    """Learn the lexicon and judge it, with any of: benchmark labelers, topics, and rivals learned from the same words."""
+    """Learn the lexicon and judge it, with any of: benchmarks, topics, and rivals learned from the same words."""
     label, tuning = documents.table["label"].to_numpy(), _tuning(documents)
     lexicon = learn_lexicon(documents.corpus, label, tuning)
     scores, logistic_c = _rivals(documents, tuning) if rivals else ({}, None)
@@ -103,6 +103,7 @@ def study_lexicon(
         is_name=pl.Series([documents.names.holds_name(term) for term in lexicon.entries["term"]], dtype=pl.Boolean),
         reads=pl.lit("headline" if documents.recipe.as_published else "masked"),
     )
+    strongest = entries.filter(pl.col("weight") != 0)["is_name"].head(STRONGEST)
     return LexiconResults(
         verdict=scorers["lexicon"].verdict,
         recipe=documents.recipe,
@@ -115,7 +116,7 @@ def study_lexicon(
         held_out=None if documents.recipe.as_published else tuning.compared,
         grid=lexicon.grid,
         logistic_c=logistic_c,
-        name_share=float(entries["is_name"].head(STRONGEST).to_numpy().mean()) if entries.height else np.nan,
+        name_share=float(strongest.to_numpy().mean()) if len(strongest) else np.nan,
         tokens=_token_counts(documents),
         monthly=monthly_shares(table),
         topics=topics,

@@ -82,7 +82,9 @@ class Sweeper:
         sizes = range(self._sweep.min_topics, self._sweep.max_topics + 1)
         fits = [(topics, self._seed + offset) for topics in sizes for offset in range(self._sweep.seeds)]
         self._fit([fit for fit in fits if lda.load_model(self._path(*fit)) is None], len(fits))
-        coherence = Coherence(*self._corpus.sequence(self._sample(self._train, _COHERENCE_TOKENS, fitted=True)))
+        # A larger sample holds every smaller one, so each fitted term occurs in it.
+        tokens = self._sweep.sample_tokens and max(self._sweep.sample_tokens, _COHERENCE_TOKENS)
+        coherence = Coherence(*self._corpus.sequence(self._sample(self._train, tokens)))
         halves = self._test_halves()
         models = (self.model(*fit) for fit in fits)
         scores = [(coherence.score(self.terms[one.top_terms(TOP_TERMS)]), one.perplexity(*halves)) for one in models]
@@ -109,10 +111,8 @@ class Sweeper:
     def _path(self, topics: int, seed: int) -> Path:
         return self._folder.absolute() / f"topics{topics}-seed{seed}.npz"
 
-    def _sample(self, period: Period, tokens: int, fitted: bool = False) -> Ints:
-        """Random documents of a period up to a number of tokens. With `fitted`, those that were fitted are among them."""
-        if fitted:
-            tokens = self._sweep.sample_tokens and max(tokens, self._sweep.sample_tokens)
+    def _sample(self, period: Period, tokens: int) -> Ints:
+        """Random documents of a period with so many tokens in all; every one for 0."""
         order = period.start + np.random.default_rng(self._seed).permutation(period.size)
         lengths = self._corpus.bag.sum(axis=1)[order].astype(np.int64)
         return np.sort(order[np.cumsum(lengths) - lengths < tokens] if tokens else order)

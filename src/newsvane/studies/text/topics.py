@@ -5,13 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from newsvane.core.arrays import Ints
 from newsvane.evidence.intervals import Estimate, t_quantile
 from newsvane.evidence.statistics import mean
+from newsvane.studies.text.corpus import Corpus
 from newsvane.studies.text.documents import Documents
 from newsvane.studies.text.sweep import TOP_TERMS, Sweep, Sweeper
 
 SWALLOWS_FROM = 0.9
-_EXAMPLES = 3
+_EXAMPLES, _CANDIDATES = 3, 3000
 
 
 @dataclass(frozen=True)
@@ -59,9 +61,9 @@ def find_topics(documents: Documents, sweep: Sweep) -> tuple[Topics, pl.Series]:
     counts = documents.corpus.bag[:, sweeper.terms]
     mixtures = model.mixtures(counts)
     topic = pl.Series("topic", mixtures.argmax(axis=1) + 1).set(pl.Series(np.diff(counts.indptr) == 0), None)
-    assigned = documents.table.with_columns(topic, purity=mixtures.max(axis=1))
-    words = [documents.corpus.spell(sweeper.terms[top]).to_list() for top in model.top_terms(TOP_TERMS)]
-    topics = [_describe(number, top, assigned, documents) for number, top in enumerate(words, 1)]
+    assigned = documents.table.with_columns(topic, purity=mixtures.max(axis=1)).with_row_index("document")
+    tops = sweeper.terms[model.top_terms(TOP_TERMS)]
+    topics = [_describe(number, top, assigned, documents) for number, top in enumerate(tops, 1)]
     tied = table.filter("tied")["topics"].to_list()
     size = sweeper.fitted_on.shape
     return Topics(chosen, best["coherence"], tied, noise, table, topics, _warnings(topics), *size), topic
@@ -85,16 +87,28 @@ def summarise_sweep(fits: pl.DataFrame) -> tuple[pl.DataFrame, float]:
     return table.drop("var").with_columns(tied=coherence >= coherence.max() - margin), noise
 
 
-def _describe(number: int, words: list[str], assigned: pl.DataFrame, documents: Documents) -> Topic:
+def _describe(number: int, top: Ints, assigned: pl.DataFrame, documents: Documents) -> Topic:
     members = {name: assigned[period.rows].filter(topic=number) for name, period in documents.periods.items()}
     shares = {name: rows.height / documents.periods[name].size for name, rows in members.items()}
     labelled = members if "label" in assigned.columns else {}
     base_rates = {name: mean(rows["label"].to_numpy(), rows["day"].to_numpy()) for name, rows in labelled.items()}
-    # A day with one headline shows best what the topic is; a busy day's first headline may be about anything.
-    typical = members["train"].sort("headlines", -pl.col("purity"), maintain_order=True)
-    examples = typical.head(500).unique("example", keep="first", maintain_order=True)
-    examples = examples.sort(~pl.col("ticker").is_first_distinct(), maintain_order=True)["example"].head(_EXAMPLES)
-    return Topic(number, words, examples.to_list(), shares, base_rates)
+    words = documents.corpus.spell(top).to_list()
+    return Topic(number, words, _examples(members["train"], top, documents.corpus), shares, base_rates)
+
+
+def _examples(members: pl.DataFrame, top: Ints, corpus: Corpus) -> list[str]:
+    """Headlines that hold many of the top terms, each favouring terms that those before it lack."""
+    # On a day with one headline, the document's terms are that headline's.
+    quiet = members.sort("headlines", -pl.col("purity"), maintain_order=True).head(_CANDIDATES)
+    quiet = quiet.unique("example", keep="first", maintain_order=True)
+    holds = corpus.bag[quiet["document"].to_numpy()][:, top].toarray() > 0
+    fit, worth = (quiet["purity"] / quiet["headlines"] ** 2).to_numpy(writable=True), np.linspace(1, 0.5, len(top))
+    examples = []
+    for _ in range(min(_EXAMPLES, quiet.height)):
+        best = int(np.argmax(fit * (holds @ worth + 1e-6)))
+        examples.append(quiet["example"][best])
+        fit[best], worth[holds[best]] = 0, worth[holds[best]] / 10
+    return examples
 
 
 def _warnings(topics: list[Topic]) -> list[str]:
