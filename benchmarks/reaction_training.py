@@ -2,8 +2,8 @@
 
 import json
 import tempfile
-from dataclasses import replace
 from datetime import date
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -66,7 +66,7 @@ def _speed(rows: pl.DataFrame) -> dict[str, Any]:
             trainers[name].update(update)
 
     rounds = np.arange((ROUNDS + 1) * ROUND_EXAMPLES).reshape(-1, ROUND_EXAMPLES)
-    seconds = [[timed(lambda: train(name, examples)) for name in SETUPS] for examples in rounds]  # noqa: B023
+    seconds = [[timed(partial(train, name, examples)) for name in SETUPS] for examples in rounds]
     rates = dict(zip(SETUPS, ROUNDS * ROUND_EXAMPLES / np.sum(seconds[1:], axis=0), strict=True))
     return {
         "precision": hardware.precision,
@@ -83,10 +83,9 @@ def _large(row: pl.DataFrame, shared: Path) -> dict[str, Any]:
     pretrained = load_pretrained(DEFAULT_ENCODER)
     network, inputs = _network(pretrained, row)
     weights = next(pretrained.encoder.layers[0].attn.parameters())
-    start, settings = weights.detach().clone(), replace(ReactionSettings(), batch_size=1)
-    trainer = Trainer(network, inputs, task_targets(row, settings), settings, Hardware())
-    seconds = timed(lambda: trainer.update(np.array([0])))
-    del trainer
+    start, settings = weights.detach().clone(), ReactionSettings()
+    targets = task_targets(row, settings)
+    seconds = timed(lambda: Trainer(network, inputs, targets, settings, Hardware()).update(np.array([0])))
     card = Card(
         **{"kind": "filings", "labeler": None, "exchange": "XNYS", "benchmark": "SPY", "seen_until": date.min},
         **{"max_tokens": 1024, "passages": 1, "assets": ["AAPL"], "categories": ["event"], "horizons": HORIZONS},

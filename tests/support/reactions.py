@@ -45,8 +45,8 @@ class EveryHeadline:
         return pairs.select("headline", status=pl.lit("labelled"), label=pl.lit("positive"), category=pl.lit("event"))
 
 
-def planted_market(days: int = 260, seed: int = 0, shuffled: bool = False) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """Overnight headlines and daily prices. With `shuffled`, the words are dealt to other days than their moves."""
+def planted_market(days: int = 260, seed: int = 0) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Overnight headlines and daily prices."""
     random = np.random.default_rng(seed)
     sessions = TradingCalendar.covering(date(2021, 1, 4), date(2025, 1, 1)).sessions
     sessions = sessions.filter(pl.col("day") >= date(2021, 1, 4)).head(days + 25)
@@ -59,12 +59,10 @@ def planted_market(days: int = 260, seed: int = 0, shuffled: bool = False) -> tu
         100 * np.exp(np.cumsum(np.hstack([moves, market]), axis=0)), [*COMPANIES, "SPY"], orient="row"
     )
     prices = closes.with_columns(date=sessions["day"]).unpivot(index="date", variable_name="ticker", value_name="close")
-    cells = np.argwhere(reported)
-    told = random.permutation(cells) if shuffled else cells
     rows = []
-    for (day, company), cell in zip(cells.tolist(), map(tuple, told), strict=True):
+    for day, company in np.argwhere(reported).tolist():
         ticker, name = UNIVERSE.row(company)
-        words = ["wins" if rises[cell] else "loses", "huge" if huge[cell] else "minor"]
+        words = ["wins" if rises[day, company] else "loses", "huge" if huge[day, company] else "minor"]
         filler = random.choice(FILLER, random.integers(3, 7), replace=False)
         rows.append((ticker, sessions["open"][day] - timedelta(hours=2), " ".join([name, *words, *filler])))
     headlines = pl.DataFrame(rows, ["ticker", "published", "headline"], orient="row")

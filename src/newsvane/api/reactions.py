@@ -9,11 +9,10 @@ import polars as pl
 
 from newsvane.core.calendar import DEFAULT_EXCHANGE
 from newsvane.core.errors import InputError, require_extra
-from newsvane.core.formats import is_readable
 from newsvane.core.headlines import read_headlines
 from newsvane.core.prices import read_prices
 from newsvane.core.reading import Reading
-from newsvane.core.tables import Source, table_parts
+from newsvane.core.tables import Source
 from newsvane.core.universe import Universe, normalise_ticker, read_universe, universe_for
 from newsvane.gate.relevance import run_gate
 from newsvane.gate.repeats import mark_repeats
@@ -22,7 +21,7 @@ from newsvane.labelers.pipeline import label_mentions
 from newsvane.labelers.protocol import Labeler
 from newsvane.returns.daily import MARKET_TICKER
 from newsvane.returns.history import Market
-from newsvane.sources.edgar.saved import read_filings
+from newsvane.sources.edgar.saved import holds_filings, read_filings
 from newsvane.sources.minute_bars import read_minute_bars
 from newsvane.training.reaction.events import FAILED, Events, filing_events, news_events
 from newsvane.training.reaction.examples import build_examples
@@ -136,19 +135,7 @@ def predict(
 
 
 def _kind_of(source: Source | None, reading: Reading) -> str | None:
-    """Filings are saved submissions, or a table with accession numbers."""
-    if source is None:
-        return None
-    if isinstance(source, str | PathLike) and Path(source).exists():
-        path = Path(source)
-        files = [file for file in path.rglob("[!.]*") if file.is_file()] if path.is_dir() else [path]
-        if files and sum(map(is_readable, files)) * 2 <= len(files):
-            return "filings"
-    return (
-        "filings"
-        if next(table_parts(source, reading)).find("accession", "accession number", "accession no", "adsh")
-        else "news"
-    )
+    return None if source is None else "filings" if holds_filings(source, reading) else "news"
 
 
 def _gather(
@@ -208,6 +195,6 @@ def _open(folder: str | PathLike[str]) -> "Project":
 
 
 def _brief_model(source: Source | None, folder: str | PathLike[str]) -> Path:
-    if source is None and (model := _open(folder).reaction_model):
-        return model
+    if source is None and (model := _open(folder).settings.brief.reaction_model):
+        return Path(folder) / model
     raise InputError("Give --model the folder that `newsvane train reaction` wrote.")

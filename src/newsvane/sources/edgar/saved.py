@@ -16,16 +16,17 @@ from newsvane.core.errors import InputError
 from newsvane.core.formats import format_of, is_readable
 from newsvane.core.progress import progress
 from newsvane.core.reading import Reading
-from newsvane.core.tables import Source, read_table
+from newsvane.core.tables import Source, read_table, table_parts
 from newsvane.core.universe import Universe
 from newsvane.sources.edgar.index import parse_index, parse_older_page
 from newsvane.sources.edgar.issuers import name_tickers
 from newsvane.sources.edgar.records import FORMS, base_form, is_common_stock
 from newsvane.sources.edgar.rows import Harvest, is_form4, is_wanted, merge_filings, with_filing
 from newsvane.sources.edgar.submission import ACCESSION, MAX_FILING_BYTES, parse_submission
-from newsvane.sources.edgar.tables import filings_from_table, trades_from_table
+from newsvane.sources.edgar.tables import ACCESSION_COLUMNS, filings_from_table, trades_from_table
 
 _OTHER_FORM: Final = "another form"
+_EDGAR_MARK = re.compile(rb'ACCESSION[ -]NUMBER|"accessionNumber"|<ownershipDocument')
 _ACCESSION_IN_NAME = re.compile(rf"(?<!\d)(?:{ACCESSION}|\d{{18}})(?!\d)")
 
 
@@ -67,6 +68,22 @@ def read_trades(source: Source, reading: Reading = Reading(), universe: Universe
     return with_filing(saved.trades, saved.filings)
 
 
+def holds_filings(source: Source, reading: Reading = Reading()) -> bool:
+    """Whether a source is filings and not headlines: a table with accession numbers, or files as EDGAR serves them."""
+    if not isinstance(source, str | PathLike) or not Path(source).exists() or _is_table(Path(source)):
+        return next(table_parts(source, reading)).find("accession", *ACCESSION_COLUMNS) is not None
+    if Path(source).is_dir():
+        return any(holds_filings(file, reading) for file in _files_under(Path(source)))
+    try:
+        return bool(_accession_in(Path(source)) or _EDGAR_MARK.search(_load(Path(source)), 0, 1 << 16))
+    except InputError:
+        return False
+
+
+def _files_under(folder: Path) -> list[Path]:
+    return sorted(file for file in folder.rglob("*") if file.is_file() and not file.name.startswith("."))
+
+
 def _is_table(path: Path) -> bool:
     """EDGAR itself uses .txt and .json, so those are never taken for tables here."""
     return is_readable(path) and format_of(path) not in (".txt", ".json")
@@ -86,7 +103,7 @@ class _Pile:
         if not path.is_dir():
             self._add_file(path)
             return
-        files = sorted(file for file in path.rglob("*") if file.is_file() and not file.name.startswith("."))
+        files = _files_under(path)
         with progress("Reading filings", len(files)) as advance:
             for file in files:
                 try:

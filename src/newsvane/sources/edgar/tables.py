@@ -14,7 +14,7 @@ from newsvane.sources.edgar.records import DATED_TRADES, FILINGS, TIME_SOURCES
 from newsvane.sources.edgar.rows import time_filings
 from newsvane.sources.edgar.timing import EDGAR_ZONE, is_midnight
 
-_ACCESSION_COLUMNS: Final = ("accession number", "accession no", "adsh")
+ACCESSION_COLUMNS: Final = ("accession number", "accession no", "adsh")
 _ACCEPTED_COLUMNS: Final = ("accepted at", "accepted utc", "accepted et", "acceptance datetime", "acceptance time")
 _FILED_COLUMNS: Final = ("filing date", "date filed", "filed date")
 _TRUTHS: Final = dict.fromkeys(("true", "1", "yes", "y"), True) | dict.fromkeys(("false", "0", "no", "n"), False)
@@ -22,7 +22,7 @@ _TRUTHS: Final = dict.fromkeys(("true", "1", "yes", "y"), True) | dict.fromkeys(
 
 def filings_from_table(table: Table) -> pl.DataFrame:
     """Rows of FILINGS. A table needs an accession number, a form, a CIK or ticker, and a time or a filing date."""
-    accession, form = table.require("accession", *_ACCESSION_COLUMNS), table.require("form", "form type", "filing type")
+    accession, form = table.require("accession", *ACCESSION_COLUMNS), table.require("form", "form type", "filing type")
     digits = table.text(accession).str.replace(r"^(\d{10})(\d\d)(\d{6})$", "${1}-${2}-${3}")
     codes = table.text(table.find("items")).str.extract_all(r"\d\.\d\d").list.join(",").replace("", None)
     rows = table.frame.select(
@@ -47,7 +47,7 @@ def trades_from_table(table: Table) -> pl.DataFrame:
     named = ("form", "owner", "owner_ciks", "role", "security", "url")
     rows = table.frame.select(
         *(table.text(table.find(name)).alias(name) for name in named),
-        accession=table.text(table.find("accession", *_ACCESSION_COLUMNS)),
+        accession=table.text(table.find("accession", *ACCESSION_COLUMNS)),
         line=pl.int_range(pl.len()),
         code=codes,
         kind=pl.coalesce(table.text(table.find("kind")), codes.replace_strict(KINDS, default="other")),

@@ -1,6 +1,6 @@
 """Scores a model on the test period beside its ablations and a baseline that reads no text."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Final
 
 import numpy as np
@@ -115,6 +115,11 @@ def _logistic(terms: Floats, outcomes: Floats, prior: Floats, least_first: float
     return np.asarray(minimize(loss, prior, jac=True, bounds=bounds, method="L-BFGS-B").x)
 
 
+def _within_bounds(share: Estimate) -> Estimate:
+    low, high = np.clip([share.low, share.high], 0, 1).tolist()
+    return replace(share, low=low, high=high)
+
+
 def _task(rows: pl.DataFrame, targets: Floats, forecasts: dict[str, Floats]) -> TaskResult | None:
     known = ~np.isnan(targets)
     if not known.any():
@@ -124,7 +129,9 @@ def _task(rows: pl.DataFrame, targets: Floats, forecasts: dict[str, Floats]) -> 
 
     def ranks(name: str, among: Mask) -> Ranks:
         sample = scores[name][among], outcomes[among], days[among]
-        estimates = (Ranking.of(statistic, *sample).estimate() for statistic in (auc, average_precision))
+        estimates = (
+            _within_bounds(Ranking.of(statistic, *sample).estimate()) for statistic in (auc, average_precision)
+        )
         return Ranks(int(among.sum()), float(outcomes[among].mean()), *estimates)
 
     areas = {name: Ranking.of(auc, values, outcomes, days) for name, values in scores.items()}

@@ -13,17 +13,17 @@ from newsvane.sources.edgar.timing import date_filings
 
 EVENTS: Final = pl.Schema(
     {
-        "position": pl.UInt32,  # among the rows that the events were drawn from
-        "ticker": pl.String,
-        "target": pl.String,  # the company as the model reads it
-        "time": pl.String,  # the exchange's local time as the model reads it; only a date unless `timed`
-        "title": pl.String,
-        "content": pl.String,
-        "category": pl.String,
+        "position": pl.UInt32(),  # among the rows that the events were drawn from
+        "ticker": pl.String(),
+        "target": pl.String(),  # the company as the model reads it
+        "time": pl.String(),  # the exchange's local time as the model reads it; only a date unless `timed`
+        "title": pl.String(),
+        "content": pl.String(),
+        "category": pl.String(),
         "earliest": UTC_TIME,
         "latest": UTC_TIME,
-        "timed": pl.Boolean,
-        "events": pl.UInt32,  # how many events the row stands for
+        "timed": pl.Boolean(),
+        "events": pl.UInt32(),  # how many events the row stands for
     }
 )
 FAILED: Final = "labelling failed"

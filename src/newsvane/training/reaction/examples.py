@@ -34,6 +34,7 @@ class Funnel:
     dropped: dict[str, int]
     failed: int
     """Those of the dropped that could not be read or labelled."""
+    unreadable: list[str]
     events: int
     targets: dict[str, dict[str, int]]
     """By horizon, how many are usable and how many are masked, by reason. For news, `1d` counts ticker-days."""
@@ -75,6 +76,7 @@ def build_examples(events: Events, market: Market, prior_move_limit: float) -> E
         added=events.added,
         dropped=dropped,
         failed=dropped.get(FAILED, 0) + len(events.unreadable),
+        unreadable=events.unreadable,
         events=alone.height,
         targets={horizon: {USABLE: 0} | _counts(masks.fill_null(USABLE)) for horizon, masks in outcomes.items()},
         from_daily_closes=one_day.filter("daily_close")[f"masked_{ONE_DAY}"].null_count(),

@@ -75,7 +75,7 @@ class ReactionModel:
     def predict(self, rows: pl.DataFrame) -> pl.DataFrame:
         """The `OUTPUTS` at each of the model's horizons, for events with their `Reactions.inputs`."""
         card, hardware = self.card, Hardware()
-        parts = [np.empty((0, len(HORIZONS), len(OUTPUTS)))]
+        parts: list[Floats] = [np.empty((0, len(HORIZONS), len(OUTPUTS)))]
         for part in rows.iter_slices(_PART):
             texts = tokenize(part, card.tokenizer, card.max_tokens, card.passages)
             inputs = Inputs.of(part, texts, card.assets, card.categories)

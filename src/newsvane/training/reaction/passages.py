@@ -32,7 +32,7 @@ class _Writer:
         self._tokenizer = tokenizer = Tokenizer.from_str(tokenizer_json)
         tokenizer.no_padding()
         tokenizer.no_truncation()
-        self._marks = [tokenizer.token_to_id(token) for token in SECTIONS]
+        self._marks = [tokenizer.encode(token, add_special_tokens=False).ids[0] for token in SECTIONS]
         # Each encoder wraps a pair in its own way, which one sample reveals.
         sample = tokenizer.encode("[TARGET]", "[CONTENT]").ids
         first, second = sample.index(self._marks[0]), sample.index(self._marks[-1])

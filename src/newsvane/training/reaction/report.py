@@ -89,6 +89,7 @@ class ReactionReport:
 def _funnel_lines(funnel: Funnel) -> Iterator[str]:
     added = f" and {funnel.added:,} re-routed" if funnel.added else ""
     yield f"{funnel.read:,} rows{added}: {_listed({'events': funnel.events, **funnel.dropped})}"
+    yield from (f"  {sentence}" for sentence in funnel.unreadable)
     for horizon, counts in funnel.targets.items():
         yield f"  {horizon:>3}: {_listed(counts)}"
     yield f"  {funnel.from_daily_closes:,} of the one-day targets are from daily closes."
