@@ -71,11 +71,11 @@ def findings(data: Path, *options: str) -> dict[str, Any]:
     return {"usage": usage, **{name: of_signal(signal) for name, signal in result["signals"].items()}, "pairs": pairs}
 
 
-def after_close_verdicts(tradable: float) -> dict[str, Counter[str]]:
-    """Markets that react strongly, in the next opening gap, to news that comes after the close."""
+def after_close_verdicts(same: float, tradable: float) -> dict[str, Counter[str]]:
+    """Markets whose news comes after the close, and whose reaction to it is in the next opening gap."""
     verdicts: dict[str, Counter[str]] = {"times": Counter(), "dates": Counter()}
     for seed in range(MARKETS):
-        market = simulate(Scenario(seed=seed, same=0.04, after_close=True, tradable=tradable))
+        market = simulate(Scenario(seed=seed, same=same, after_close=True, tradable=tradable))
         returns = daily_returns(market.prices)
         dates = market.stories.with_columns(pl.col("published").dt.truncate("1d"), precision=pl.lit("date"))
         for kind, news in (("times", market.stories), ("dates", dates)):
@@ -88,8 +88,9 @@ def run(shared: Path) -> dict[str, Any]:
         demo = run_command("demo", "--out", out)
     return {
         "demo_seconds": round(demo.seconds),
-        "after_close": after_close_verdicts(0),
-        "after_close_with_planted_drift": after_close_verdicts(0.005),
+        "after_close_without_reaction": after_close_verdicts(0, 0),
+        "after_close": after_close_verdicts(0.04, 0),
+        "after_close_with_planted_drift": after_close_verdicts(0.04, 0.005),
         "benzinga_signal_only": audited(shared / "data/benzinga", "--signal", "finbert_label")[1],
         "benzinga": findings(shared / "data/benzinga", "--labeler", "impact", "--signal", "finbert_label"),
         "cmin": findings(shared / "data/cmin"),

@@ -133,6 +133,16 @@ def test_a_score_that_never_changes_sign_is_centred_on_the_days_median_unless_to
     assert centred.verdicts == {"Score": "insufficient"}
 
 
+def test_a_given_signal_takes_sectors_without_names_and_versions_from_its_file():
+    market, calls = signal_file(**SMALL)
+    prompt = pl.when(pl.col("published").dt.month() == 2).then(pl.lit("new")).otherwise(pl.lit("old"))
+    calls = calls.with_columns(fingerprint=prompt)
+    result = newsvane.audit(calls, market.prices, universe=market.universe.drop("name"), signal="call")
+    assert "sector=Energy" in [cell.cell for cell in result.signals["call"].slices.cells]
+    assert [window.name for window in result.windows] == ["setup 1", "setup 2"]
+    assert any("mix populations" in caution for caution in result.cautions)
+
+
 def test_missing_prices_lower_the_coverage():  # case 14
     calls = pl.DataFrame(
         {"ticker": ["AAA", "BBB", "CCC", "GONE"], "date": DAYS[1], "call": ["Bullish", "NEG", "meh", "pos"]}
@@ -193,7 +203,12 @@ def test_the_page_is_in_order_needs_no_network_and_keeps_text_as_text():
     market, calls = signal_file(**SMALL, tradable=0.03)
     name, window = "<script>$x$</script>", '"><img src=//example.org>'
     calls = calls.with_columns(pl.col("call").alias(name))
-    result = newsvane.audit(calls, market.prices, signal=[name, "call"], windows={window: ("2024-01-01", "2024-02-01")})
+    result = newsvane.audit(
+        calls,
+        market.prices,
+        signal=[name, "call"],
+        windows={window: ("2024-01-01", "2024-02-01"), "empty": ("2020-01-01", "2020-02-01")},
+    )
     page = html.fromstring(result.to_html())
     assert not page.xpath("//script | //img | //link | //*[@src]")
     assert all(link.startswith("#") for link in page.xpath("//a/@href"))

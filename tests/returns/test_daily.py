@@ -60,6 +60,11 @@ def test_a_known_split_is_applied_once(prices):  # case 16 A
     assert returns.flags.is_empty()
 
 
+def test_a_wild_open_is_listed():
+    returns = daily_returns(closes(AAA=[100, 101]).with_columns(open=pl.Series([100.0, 10.1])))
+    assert returns.flags.select("move", "finding", "set_aside").rows() == [(approx(9), checks.LARGE_SESSION, False)]
+
+
 def test_no_return_spans_two_issuers():  # case 16 B
     universe = Universe([Company("ZZZ", "Old", valid_to=DAYS[1]), Company("ZZZ", "New", valid_from=DAYS[2])])
     returns = daily_returns(closes(ZZZ=[10, 11, 12, 15]), universe)

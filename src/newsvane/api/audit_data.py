@@ -16,7 +16,7 @@ from newsvane.core.headlines import read_headlines
 from newsvane.core.prices import read_prices
 from newsvane.core.reading import Reading
 from newsvane.core.tables import Source, read_table
-from newsvane.core.universe import Universe, read_universe, universe_for
+from newsvane.core.universe import NAME_COLUMNS, TICKER_COLUMNS, Universe, read_universe, universe_for
 from newsvane.evidence.funnel import Candidates
 from newsvane.gate.relevance import run_gate
 from newsvane.gate.repeats import mark_repeats
@@ -79,7 +79,7 @@ def _from_files(request: Request, source: Source) -> Data:
     origin = table.origin
     inputs = [_input("headlines", source, table.frame), _input("prices", request.prices, prices)]
     del table
-    universe = None if request.universe is None else read_universe(request.universe, request.reading)
+    universe = _universe(request, need_names=bool(labelers))
     if universe:
         inputs.append(_input("universe", request.universe, universe.frame().drop("synonyms")))
     mentions = headlines
@@ -90,6 +90,18 @@ def _from_files(request: Request, source: Source) -> Data:
     chosen = _chosen(request, mentions)
     labelled = [audit_signals.label_for_audit(mentions.filter(chosen), each, request.ungated) for each in labelers]
     return Data([*labelled, *(replace(each, rows=each.rows.filter(chosen)) for each in columns)], market, tuple(inputs))
+
+
+def _universe(request: Request, need_names: bool) -> Universe | None:
+    """A given signal needs only sectors and dates, so there a ticker may stand for a missing name."""
+    if request.universe is None or isinstance(request.universe, Universe):
+        return request.universe
+    table = read_table(request.universe, request.reading.for_other_file())
+    if not need_names:
+        name = table.find("name", *NAME_COLUMNS)
+        named = pl.coalesce(table.text(name), table.text(table.require("ticker", *TICKER_COLUMNS)))
+        table = replace(table, frame=table.frame.with_columns(named.alias(name or "name")))
+    return read_universe(table, request.reading)
 
 
 def _from_project(request: Request) -> Data:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from newsvane.api.auditing import Location, audit
 from newsvane.core.errors import InputError
+from newsvane.core.export import write_text
 from newsvane.core.headlines import read_headlines
 from newsvane.core.prices import read_prices
 from newsvane.core.universe import read_universe
@@ -30,8 +31,8 @@ def demo(out: Location = "newsvane-demo") -> Audit:
     data = folder / "simulated"
     if data.exists() and not (data / _MARKER).exists():
         raise InputError(f"{data} holds files that the demo did not make. Give another folder with --out.")
+    write_text(f"{_TRUTH}\n", data / _MARKER)
     simulate(SCENARIO).write(data)
-    (data / _MARKER).write_text(f"{_TRUTH}\n", encoding="utf-8")
     headlines, prices, universe = (data / f"{name}.csv" for name in ("headlines", "prices", "universe"))
     result = replace(audit(headlines, prices, universe=universe, project=data), simulated=_TRUTH)
     result.write(folder)

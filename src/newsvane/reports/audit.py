@@ -86,8 +86,9 @@ class Audit(Findings):
         return self.summary()
 
     def _repr_html_(self) -> str:
-        # A frame keeps the page's styles out of the notebook's.
-        return f'<iframe sandbox srcdoc="{escape(self.to_html())}" style="width:100%;height:42rem;border:0"></iframe>'
+        # A frame keeps the page's styles out of the notebook's, and the base keeps its links inside the frame.
+        page = self.to_html().replace("<head>", '<head><base href="about:srcdoc">', 1)
+        return f'<iframe sandbox srcdoc="{escape(page)}" style="width:100%;height:42rem;border:0"></iframe>'
 
 
 def _plain(value: object) -> Any:

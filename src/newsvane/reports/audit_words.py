@@ -14,7 +14,7 @@ from newsvane.returns.daily import HORIZONS
 _LOW_COVERAGE = 0.9
 _WIDTH = 100
 
-HEADLINES = {
+_HEADLINES = {
     "insufficient": "There is too little data to judge this signal.",
     "predicts": "This signal predicts returns.",
     "coincides": "The news and the price move arrive together.",
@@ -50,7 +50,9 @@ def headline(signal: SignalAudit) -> str:
         return "This signal predicts returns, in reverse."
     if signal.verdict == "coincides" and signal.spread("same").side < 0:
         return "The news and the price move arrive together, in opposite directions."
-    return HEADLINES[signal.verdict]
+    if signal.verdict == "nothing" and signal.spread("next").side:
+        return "This signal shows nothing that could be traded."
+    return _HEADLINES[signal.verdict]
 
 
 def explanation(signal: SignalAudit) -> str:
@@ -59,7 +61,7 @@ def explanation(signal: SignalAudit) -> str:
     when = "in the first session that one could trade" if test.horizon == "tradable" else f"at “{test.horizon}”"
     if signal.verdict == "insufficient":
         hint = " A one-signed score is centred on each day's median; --neutral sets a fixed centre." * signal.centred
-        return f"Only {test.reason}.{hint} {_reach(signal)}".replace("Only the", "The")
+        return f"In this sample, {test.reason}.{hint} {_reach(signal)}"
     if signal.verdict == "predicts":
         return (
             f"{_gap(test.spread)} {when}, and {size(test.timing.estimate)} remains once each ticker's own drift is "
@@ -73,6 +75,8 @@ def explanation(signal: SignalAudit) -> str:
         "coincides": f"{_gap(signal.spread('same'))} on the day of the news. ",
         "follows": f"{_gap(signal.spread('previous'))} on the day before the news, and not on the day itself. ",
     }
+    if signal.spread("next").side:
+        after += f" The next-day spread, {interval(signal.spread('next'))}, may begin before one could trade."
     return f"{before.get(signal.verdict, '')}{after} {_reach(signal)}"
 
 

@@ -7,6 +7,7 @@ import polars as pl
 SWAPPED = "spike that reverses and equals another ticker's close"
 UNADJUSTED_SPLIT = "looks like an unadjusted split"
 LARGE_MOVE = "move beyond 30%"
+LARGE_SESSION = "move beyond 30% from open to close"
 SET_ASIDE = (SWAPPED, UNADJUSTED_SPLIT)
 
 REVIEW_BEYOND = 0.30

@@ -118,7 +118,7 @@ def _checked_steps(prices: pl.DataFrame) -> pl.DataFrame:
     steps = steps.with_columns(same_as=checks.swapped_quotes(steps), move=pl.col("growth") - 1)
     swapped, split = pl.col("same_as").is_not_null(), checks.looks_like_split()
     after_swapped = swapped.shift(fill_value=False)
-    return steps.with_columns(
+    steps = steps.with_columns(
         raw=pl.when(~swapped & ~after_swapped & ~split).then("move"),
         open_raw=pl.when(~swapped).then(pl.col("close") / pl.col("open") - 1),
         turnover=pl.when(~swapped).then(pl.col("close") * pl.col("volume")),
@@ -128,6 +128,11 @@ def _checked_steps(prices: pl.DataFrame) -> pl.DataFrame:
         .then(pl.lit(checks.UNADJUSTED_SPLIT))
         .when((pl.col("move").abs() > checks.REVIEW_BEYOND) & ~after_swapped)
         .then(pl.lit(checks.LARGE_MOVE)),
+    )
+    wild_open = pl.col("finding").is_null() & (pl.col("open_raw").abs() > checks.REVIEW_BEYOND)
+    return steps.with_columns(
+        move=pl.when(wild_open).then("open_raw").otherwise("move"),
+        finding=pl.when(wild_open).then(pl.lit(checks.LARGE_SESSION)).otherwise("finding"),
     )
 
 
