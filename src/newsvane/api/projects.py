@@ -34,6 +34,7 @@ from newsvane.sources.protocol import NewsSource, PriceSource, Window
 
 if TYPE_CHECKING:
     from newsvane.reports.audit import Audit
+    from newsvane.reports.insiders import InsiderReport
 
 Sources = Sequence[str | NewsSource | PriceSource]
 
@@ -136,6 +137,12 @@ class Project:
         from newsvane.api.auditing import audit
 
         return audit(project=self.folder, out=out, **options)
+
+    def insiders(self, **options: Any) -> "InsiderReport":
+        """Test the stored insider trades against news and returns; takes the options of `newsvane.insiders`."""
+        from newsvane.api.insider_flow import insiders
+
+        return insiders(project=self.folder, **options)
 
     def mentions(self, labeler: str | None = None) -> pl.DataFrame:
         """Every headline under each of its companies, with the gate's decision, `repeat_of` and a labeler's answer."""

@@ -16,7 +16,7 @@ def store_articles(store: Store, rows: pl.DataFrame) -> pl.DataFrame:
     A fate is new, known, undated, unusable (no headline, an overlong one or no ticker) or, for rows that have a
     false `in_window`, out_of_window.
     """
-    rows = conform(rows, pl.Schema({**ARTICLES.schema, "ticker": pl.String, "in_window": pl.Boolean}))
+    rows = conform(rows, pl.Schema({**ARTICLES.schema, "ticker": pl.String(), "in_window": pl.Boolean()}))
     rows = rows.with_columns(clean_text(pl.col(column)) for column in ("headline", "publisher", "summary"))
     usable = (pl.col("headline").str.len_chars() <= MAX_HEADLINE_CHARACTERS) & pl.col("ticker").is_not_null()
     rows = rows.with_row_index("position").with_columns(

@@ -150,8 +150,6 @@ class Collection:
     def _filings(self, companies: list[Company], first: date, last: date) -> Gathered:
         if not self._contact:
             raise InputError('The SEC requires contact = "Your Name you@example.com" under [edgar] in newsvane.toml.')
-        # A filing accepted on Friday evening is dated Monday.
-        last = last if self.period else last + 4 * DAY
         forms = self.settings.edgar.forms
         return collect_filings(self.store, companies, self._network, self._contact, forms, first, last)
 

@@ -35,7 +35,7 @@ def run_sql(query: str, names: Sequence[str], table: Callable[[str], pl.LazyFram
             answer = database.sql(query)
             if answer is None:
                 raise InputError("Give a query, such as: select count(*) from articles")
-            return answer.project(", ".join(_readable_columns(answer))).pl()
+            return cast(pl.DataFrame, answer.project(", ".join(_readable_columns(answer))).pl())
         except duckdb.Error as error:
             raise InputError(f"{error}\nThe tables are: {', '.join(names)}.") from None
 

@@ -61,7 +61,7 @@ def last_run(store: Store, *conditions: pl.Expr) -> Run | None:
         return None
     row = rows.row(0, named=True)
     row |= {name: json.loads(row[name]) for name in ("labelers", "counts", "failures")}
-    return Run(**row | {"settings": Settings.model_validate_json(row["settings"])})
+    return Run(settings=Settings.model_validate_json(row.pop("settings")), **row)
 
 
 def record_universe(store: Store, universe: Universe) -> str:
@@ -75,4 +75,4 @@ def record_universe(store: Store, universe: Universe) -> str:
 def recorded_universe(store: Store, universe_id: str) -> Universe:
     rows = store.scan(COMPANIES).filter(pl.col("universe_id") == universe_id).drop("universe_id", COMPANIES.stamp)
     companies = rows.sort("ticker", "valid_from").collect().iter_rows(named=True)
-    return Universe(Company(**row | {"synonyms": tuple(row["synonyms"])}) for row in companies)
+    return Universe(Company(synonyms=tuple(row.pop("synonyms")), **row) for row in companies)

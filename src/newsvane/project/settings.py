@@ -25,14 +25,14 @@ class LabellingSettings(_Section):
 
 class NewsSettings(_Section):
     sources: list[Literal["google_news", "yahoo_news", "finnhub", "alpaca"]] = ["google_news"]
-    first_days: int = Field(3, gt=0, le=3660)
+    first_days: int = Field(default=3, gt=0, le=3660)
     feeds: dict[str, str] = {}
 
 
 class PriceSettings(_Section):
     source: Literal["yahoo", "alpaca", "none"] = "yahoo"
     benchmark: bool = True
-    first_days: int = Field(365, gt=0, le=18_000)
+    first_days: int = Field(default=365, gt=0, le=18_000)
 
 
 class EdgarSettings(_Section):

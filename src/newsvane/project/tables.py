@@ -1,6 +1,7 @@
 """The tables of a project's store. A change to any of them needs a new `store.FORMAT_VERSION`."""
 
 from hashlib import blake2b
+from typing import Any
 
 import polars as pl
 
@@ -9,7 +10,7 @@ from newsvane.core.schemas import UTC_TIME
 from newsvane.project.store import TableSpec
 
 
-def _text(*names: str) -> dict[str, type[pl.String]]:
+def _text(*names: str) -> dict[str, Any]:
     return dict.fromkeys(names, pl.String)
 
 

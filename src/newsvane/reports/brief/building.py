@@ -20,7 +20,7 @@ TOLD_BEFORE = "re-telling of an earlier day's story"
 _ANALYST_WEIGHT = 0.6
 _SMALLEST_LARGE_MOVE = 0.02
 _FETCHES = pl.Schema(dict.fromkeys(("kind", "source", "ticker", "status", "reason"), pl.String))
-_NOTICES = pl.Schema({"ticker": pl.String, "time": UTC_TIME, "title": pl.String, "url": pl.String})
+_NOTICES = pl.Schema({"ticker": pl.String(), "time": UTC_TIME, "title": pl.String(), "url": pl.String()})
 _HEADLINE = ("ticker", "name", "headline", "publisher", "link", "published", "precision", "reason")
 _MOVE = ("move", "excess", "volatilities", "spark")
 
