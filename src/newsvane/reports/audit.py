@@ -1,22 +1,20 @@
 """An audit's result, and its forms as JSON, as a page and in a notebook."""
 
 import json
-import math
-from dataclasses import dataclass, fields, is_dataclass
-from datetime import date
-from html import escape
+from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import polars as pl
+from pydantic_core import to_json
 
 from newsvane import __version__
 from newsvane.core.export import write_text
 from newsvane.evidence.battery import Findings
 from newsvane.evidence.funnel import FAILED
 from newsvane.reports import audit_conclusions, audit_words
-from newsvane.reports.pages import render_page
+from newsvane.reports.pages import notebook_frame, render_page
 
 
 @dataclass(frozen=True)
@@ -66,11 +64,14 @@ class Audit(Findings):
 
     def summary(self) -> str:
         """The verdicts and what to beware of, for a terminal."""
-        return "\n\n".join(filter(None, [self.simulated, audit_words.summary(self)]))
+        return "\n\n".join(filter(None, [audit_words.wrapped(self.simulated or ""), audit_words.summary(self)]))
 
     def to_dict(self) -> dict[str, Any]:
         """What `audit.json` holds."""
-        return {field.name: _plain(getattr(self, field.name)) for field in fields(self)}
+        return dict(json.loads(self.to_json()))
+
+    def to_json(self) -> str:
+        return to_json(self, indent=1, inf_nan_mode="null", ensure_ascii=True).decode() + "\n"
 
     def to_html(self) -> str:
         from newsvane.reports import audit_figures  # matplotlib takes a while to import
@@ -79,25 +80,11 @@ class Audit(Findings):
 
     def write(self, folder: str | PathLike[str]) -> None:
         """Save `audit.json` and `audit.html`."""
-        write_text(json.dumps(self.to_dict(), indent=1, allow_nan=False) + "\n", Path(folder) / "audit.json")
+        write_text(self.to_json(), Path(folder) / "audit.json")
         write_text(self.to_html(), Path(folder) / "audit.html")
 
     def __repr__(self) -> str:
         return self.summary()
 
     def _repr_html_(self) -> str:
-        # A frame keeps the page's styles out of the notebook's, and the base keeps its links inside the frame.
-        page = self.to_html().replace("<head>", '<head><base href="about:srcdoc">', 1)
-        return f'<iframe sandbox srcdoc="{escape(page)}" style="width:100%;height:42rem;border:0"></iframe>'
-
-
-def _plain(value: object) -> Any:
-    if is_dataclass(value):
-        return {field.name: _plain(getattr(value, field.name)) for field in fields(value)}
-    if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
-    if isinstance(value, tuple):
-        return [_plain(item) for item in value]
-    if isinstance(value, float):
-        return value if math.isfinite(value) else None
-    return value.isoformat() if isinstance(value, date) else value
+        return notebook_frame(self.to_html())

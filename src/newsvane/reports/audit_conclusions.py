@@ -127,7 +127,7 @@ def _of_data(findings: Findings) -> _Lines:
         )
         yield _Cannot(f"That any of this holds for companies that failed or were delisted: {why}.")
     if unknown := [name for name, signal in findings.signals.items() if signal.cutoff is None]:
-        yield _Cannot(f"That {some(unknown)} never learned what followed these headlines: no training cutoff is known.")
+        yield _Cannot(f"That the labels are free of hindsight: no training cutoff is known for {some(unknown)}.")
     yield _Cannot(
         f"Anything from one of the other intervals alone. This report makes {count(tests)} tests, "
         f"so about {count(tests / 20)} would look significant in pure noise."

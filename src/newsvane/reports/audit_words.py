@@ -137,6 +137,10 @@ def standing(trial: Standing) -> str:
     return f"{title}: undecided after {trial.days} days; {gap}. At this size it needs {wait}.{note}"
 
 
+def wrapped(text: str, indent: str = "") -> str:
+    return textwrap.fill(text, _WIDTH, subsequent_indent=indent, break_on_hyphens=False)
+
+
 def summary(findings: Findings) -> str:
     """The terminal's version of the report's first screen."""
     blocks = [_signal_summary(name, signal) for name, signal in findings.signals.items()]
@@ -146,11 +150,11 @@ def summary(findings: Findings) -> str:
         *(f"Trial of {standing(each)}" for each in findings.trials),
         *(f"Caution: {caution}" for caution in cautions(findings)),
     ]
-    return "\n\n".join([*blocks, "\n".join(textwrap.fill(note, _WIDTH, subsequent_indent="  ") for note in notes)])
+    return "\n\n".join([*blocks, "\n".join(wrapped(note, "  ") for note in notes)])
 
 
 def _signal_summary(name: str, signal: SignalAudit) -> str:
-    lines = [f"{name}: {signal.verdict}", textwrap.fill(f"{headline(signal)} {explanation(signal)}", _WIDTH), ""]
+    lines = [f"{name}: {signal.verdict}", wrapped(f"{headline(signal)} {explanation(signal)}"), ""]
     lines.append(f"  {signal.test.basis + ' spread':<14}{'bp':>8}  95% interval")
     for horizon in HORIZONS:
         found = signal.spread(horizon)

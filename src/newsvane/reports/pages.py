@@ -2,6 +2,7 @@
 
 import math
 from functools import cache
+from html import escape
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -14,6 +15,12 @@ MISSING = "–"
 def render_page(template: str, **context: Any) -> str:
     """Fill a template from `reports/templates`. Every value is escaped unless it is `Markup`, as figures are."""
     return _environment().get_template(template).render(**context)
+
+
+def notebook_frame(page: str) -> str:
+    """A page for `_repr_html_`. The frame keeps its styles from the notebook, and the base keeps its links in."""
+    inner = escape(page.replace("<head>", '<head><base href="about:srcdoc">', 1))
+    return f'<iframe sandbox srcdoc="{inner}" style="width:100%;height:42rem;border:0"></iframe>'
 
 
 def _formatted(value: float | None, spec: str, scale: float = 1.0, unit: str = "") -> str:
