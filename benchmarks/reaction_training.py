@@ -87,6 +87,7 @@ def _large(row: pl.DataFrame, shared: Path) -> dict[str, Any]:
     targets = task_targets(row, settings)
     seconds = timed(lambda: Trainer(network, inputs, targets, settings, Hardware()).update(np.array([0])))
     card = Card(
+        minute_bars=False,
         **{"kind": "filings", "labeler": None, "exchange": "XNYS", "benchmark": "SPY", "seen_until": date.min},
         **{"max_tokens": 1024, "passages": 1, "assets": ["AAPL"], "categories": ["event"], "horizons": HORIZONS},
         **{"scaling": [[(1, 0)] * 2] * 4, "encoder": pretrained.description(), "tokenizer": pretrained.tokenizer_json},

@@ -6,7 +6,7 @@ import socket
 import subprocess
 import sys
 from dataclasses import replace
-from datetime import timedelta
+from datetime import date, timedelta
 
 import numpy as np
 import polars as pl
@@ -17,7 +17,7 @@ from safetensors.torch import load_file
 from newsvane import InputError, predict, train_reaction
 from newsvane.returns.history import Market
 from newsvane.sources.edgar.saved import read_filings
-from newsvane.training.reaction import experiment
+from newsvane.training.reaction import experiment, fitting
 from newsvane.training.reaction.events import filing_events
 from newsvane.training.reaction.examples import build_examples
 from newsvane.training.reaction.fitting import Trainer
@@ -105,6 +105,15 @@ def test_a_forecast_reads_the_earlier_headlines_of_its_day_and_never_the_later(t
     assert both[0] != pytest.approx(impact(second)[0], abs=1e-3)
 
 
+def test_minute_bars_are_ignored_by_a_model_that_never_saw_any(trained):
+    story = HEADLINES.tail(1).with_columns(pl.col("published") + timedelta(hours=5))
+    starts = pl.datetime_range(story["published"][0] - timedelta(hours=3), story["published"][0], "1m", eager=True)
+    bars = pl.concat(
+        starts.to_frame("start").with_columns(ticker=pl.lit(t), close=100.0) for t in (*story["ticker"], "SPY")
+    )
+    assert predict(story, model=trained[0], minute_bars=bars, **NEWS).equals(predict(story, model=trained[0], **NEWS))
+
+
 def test_predict_works_without_prices_or_events_and_says_so(trained):
     rows = predict(HEADLINES.head(2), model=trained[0], **NEWS | {"prices": None})
     assert rows.select("status", "market_known").rows() == [("scored", False)] * 2
@@ -136,12 +145,14 @@ def test_a_wrong_model_or_input_is_refused(trained, tmp_path):
 
 
 def short_run(encoder, folder, **changes):
-    settings = QUICK | {"epochs": 2, "checkpoint_every": 4, "ablations": False} | changes
+    settings = QUICK | {"epochs": 2, "validate_every": 4, "ablations": False} | changes
     report = train_reaction(as_filings(HEADLINES.head(300)), prices=PRICES, out=folder, encoder=encoder, **settings)
     return report, load_file(folder / "model.safetensors")
 
 
-def test_an_interrupted_run_resumes_to_the_same_weights(encoder, tmp_path, monkeypatch):
+@pytest.mark.parametrize(("save_seconds", "saved_update"), [(600, 8), (0, 10)])
+def test_an_interrupted_run_resumes_to_the_same_weights(encoder, tmp_path, monkeypatch, save_seconds, saved_update):
+    monkeypatch.setattr(fitting, "_SAVE_SECONDS", save_seconds)
     whole, weights = short_run(encoder, tmp_path / "whole")
     update, calls = Trainer.update, []
 
@@ -155,7 +166,7 @@ def test_an_interrupted_run_resumes_to_the_same_weights(encoder, tmp_path, monke
     with pytest.raises(KeyboardInterrupt):
         short_run(encoder, tmp_path / "parts")
     parts, resumed = short_run(encoder, tmp_path / "parts")
-    assert len(calls) == 11 + 14 - 8
+    assert len(calls) == 11 + 14 - saved_update
     assert parts.fits == whole.fits
     assert all(torch.equal(weights[name], resumed[name]) for name in weights)
 
@@ -201,3 +212,16 @@ def test_two_processes_train_one_model_through_the_command(encoder, tmp_path):
     tested = pl.read_parquet(tmp_path / "model/examples.parquet").filter(split="test").sort("position")
     rows = predict(tmp_path / "filings.csv", model=tmp_path / "model", prices=PRICES)[tested["position"]]
     np.testing.assert_allclose(rows["p_impact_1d"], tested["p_impact_1d"], atol=1e-5)
+
+
+def test_all_four_horizons_train_on_real_minute_bars(encoder, shared, tmp_path):
+    folder = shared / "data/intraday"
+    news = pl.read_csv(folder / "headlines.csv").with_columns(
+        name="ticker", headline=pl.format("${} {}", "ticker", "headline")
+    )
+    data = {"prices": folder / "prices.csv.gz", "minute_bars": folder / "bars_1m.csv.gz", "labeler": EveryHeadline()}
+    news = news.sample(fraction=0.25, seed=0)
+    dates = {"validation_from": date(2026, 3, 24), "test_from": date(2026, 3, 27)}
+    report = train_reaction(news, out=tmp_path, encoder=encoder, ablations=False, **data, **dates, **QUICK)
+    assert list(report.horizons) == ["5m", "30m", "2h", "1d"]
+    assert predict(news, model=tmp_path, **data)["p_impact_5m"].count() == report.funnel.events

@@ -1,5 +1,6 @@
 """Train a reaction model and apply it, on files or on the project in the current folder."""
 
+import logging
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -31,6 +32,8 @@ from newsvane.training.reaction.settings import KINDS, ReactionSettings
 
 if TYPE_CHECKING:
     from newsvane.api.projects import Project
+
+_log = logging.getLogger("newsvane")
 
 _OFFLINE_LABELERS = ("impact", "sentiment", "vader", "textblob")
 _SHOWN = {
@@ -126,12 +129,23 @@ def predict(
         labeler = _remembered(card.labeler)
     request = _Request(source, prices, minute_bars, universe, reading, project)
     material = _gather(request, card.kind, labeler, card.exchange, card.benchmark)
-    reason = pl.col("reason")
-    status = pl.when(reason.is_null()).then(pl.lit("scored")).when(reason == FAILED).then(pl.lit("failed"))
-    rows = material.rows.select(_SHOWN[card.kind]).with_columns(reason=material.events.reasons)
-    rows = rows.select(*_SHOWN[card.kind], status.otherwise(pl.lit("dropped")).alias("status"), reason)
-    unread = pl.Series("reason", material.events.unreadable, pl.String).to_frame().with_columns(status=pl.lit("failed"))
-    return pl.concat([rows.hstack(forecast(trained, material.events, material.market)), unread], how="diagonal")
+    forecasts = forecast(trained, material.events, material.market)
+    if blind := (~forecasts["market_known"]).sum():
+        _log.warning("%s rows were scored without market features, for want of prices before them.", f"{blind:,}")
+    if card.minute_bars and (material.market.bars is None or material.market.bars.is_empty()):
+        _log.warning("This model was trained with minute bars. Give --minute-bars for forecasts as good as its test's.")
+    for reason, count in material.events.skipped.items():
+        _log.warning("%s records have no row: %s.", f"{count:,}", reason)
+    return _with_status(material.rows.select(_SHOWN[card.kind]), material.events, forecasts)
+
+
+def _with_status(rows: pl.DataFrame, events: Events, forecasts: pl.DataFrame) -> pl.DataFrame:
+    """The rows beside their forecasts, and then one failed row for each file that could not be read."""
+    status = events.reasons.replace_strict({None: "scored", FAILED: "failed"}, default="dropped")
+    unread = pl.Series("reason", events.unreadable, pl.String).to_frame().with_columns(status=pl.lit("failed"))
+    return pl.concat(
+        [rows.with_columns(status=status, reason=events.reasons).hstack(forecasts), unread], how="diagonal"
+    )
 
 
 def _kind_of(source: Source | None, reading: Reading) -> str | None:

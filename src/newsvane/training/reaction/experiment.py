@@ -110,7 +110,7 @@ class _Run:
         if encoder is None:
             size = max(settings.batch_size, math.ceil(len(self._train) / _STRUCTURED_UPDATES_PER_EPOCH))
             settings = replace(settings, epochs=_STRUCTURED_EPOCHS, batch_size=min(size, 65_536), accumulation=1)
-            settings = replace(settings, checkpoint_every=_STRUCTURED_EPOCHS * _STRUCTURED_UPDATES_PER_EPOCH)
+            settings = replace(settings, validate_every=_STRUCTURED_EPOCHS * _STRUCTURED_UPDATES_PER_EPOCH)
             inputs = replace(inputs, texts=[[]] * len(inputs.texts))
         else:
             text = TextReader(encoder)
@@ -134,6 +134,7 @@ class _Run:
             labeler=labeler,
             exchange=market.exchange,
             benchmark=market.benchmark,
+            minute_bars=self.rows["before_5m"].gather(self._train).count() > 0,
             max_tokens=self._max_tokens,
             passages=self._settings.passages,
             assets=self._assets,

@@ -2,6 +2,7 @@
 
 import logging
 import math
+import time
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Final
@@ -21,6 +22,7 @@ from newsvane.training.reaction.settings import ReactionSettings
 # New layers start from nothing, and would barely move at a pretrained encoder's rate.
 _NEW_LAYER_RATE: Final = 1e-3
 _WARM_UP: Final = 0.06
+_SAVE_SECONDS: Final = 600
 
 _log = logging.getLogger("newsvane")
 
@@ -40,12 +42,13 @@ class Trainer:
         self._rates = (settings.learning_rate, max(settings.learning_rate, _NEW_LAYER_RATE))
         self._optimizer = torch.optim.AdamW([{"params": pretrained}, {"params": new}], fused=True)
         self._scaler = torch.amp.GradScaler(hardware.device.type, enabled=hardware.precision == "fp16")
+        self._saved_at = time.monotonic()
 
     def fit(self, train: Ints, validation: Ints, folder: Path) -> Position:
         """Train, or go on from the checkpoint in `folder`, and leave the weights of lowest validation loss."""
         updates, last = self._schedule(train), folder / "last.safetensors"
         position = self._resume(last) if last.exists() else Position()
-        per_epoch, every = len(updates) // self._settings.epochs, self._settings.checkpoint_every
+        per_epoch, every = len(updates) // self._settings.epochs, self._settings.validate_every
         with progress("Training", len(updates)) as advance:
             advance(position.updates)
             for number in range(position.updates, len(updates)):
@@ -54,7 +57,9 @@ class Trainer:
                 self.update(updates[number], min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP)))
                 position.updates = number + 1
                 if position.updates % every == 0 or position.updates % per_epoch == 0:
-                    self._checkpoint(position, validation, last)
+                    self._validate(position, validation, last)
+                elif time.monotonic() - self._saved_at > _SAVE_SECONDS:
+                    self._save(position, last)
                 advance(1)
         load_weights(self._network, _best(folder, position))
         self._hardware.accelerator.free_memory()
@@ -96,23 +101,28 @@ class Trainer:
         _log.warning("Resuming the %s model after update %d.", last.parent.name, position.updates)
         return position
 
-    def _checkpoint(self, position: Position, validation: Ints, last: Path) -> None:
+    def _validate(self, position: Position, validation: Ints, last: Path) -> None:
         outputs = torch.tensor(self._hardware.outputs(self._network, self._inputs, validation, mixed=True)).float()
         targets = self._targets[validation]
         loss = float((masked_losses(outputs, targets) / target_counts(targets)).sum())
         if not math.isfinite(loss):
             raise InputError("Training diverged. Lower --learning-rate, or give --precision fp32.")
         position.validation.append((position.updates, loss))
-        position.scaler = self._scaler.state_dict()
         if self._hardware.rank == 0:
             # The older best is removed last, so that a kill at any point leaves a pair that belongs together.
             best = _best(last.parent, position)
             if position.best_update == position.updates:
                 save_weights(self._network, best)
-            save_state(self._network, self._optimizer, position, last)
+            self._save(position, last)
             for stale in set(last.parent.iterdir()) - {best, last}:
                 stale.unlink()
         self._hardware.accelerator.wait_for_everyone()
+
+    def _save(self, position: Position, last: Path) -> None:
+        position.scaler = self._scaler.state_dict()
+        if self._hardware.rank == 0:
+            save_state(self._network, self._optimizer, position, last)
+        self._saved_at = time.monotonic()
 
 
 def _best(folder: Path, position: Position) -> Path:

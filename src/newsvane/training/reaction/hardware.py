@@ -41,10 +41,13 @@ class Hardware:
 
     @torch.no_grad()
     def outputs(self, network: ReactionNetwork, inputs: Inputs, rows: Ints, mixed: bool = False) -> Floats:
-        """The network's outputs for the rows, in their order. Every process does a share and gets them all."""
+        """The network's outputs for the rows, in their order. Every process does a share and gets them all.
+
+        A CPU works in full precision unless `mixed`, so that a row's answer does not depend on its neighbours.
+        """
         network.to(self.device).eval()
         mine, done = self.share(rows), []
-        with progress("Scoring", len(mine)) as advance, self.autocast(mixed):
+        with progress("Scoring", len(mine)) as advance, self.autocast(mixed or self.device.type != "cpu"):
             for group in inputs.passes(mine, _MOST_ROWS, self.device):
                 done.append((group, network(inputs.batch(group, network.padding_id, self.device)).cpu().numpy()))
                 advance(len(group))

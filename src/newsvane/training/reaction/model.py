@@ -35,6 +35,8 @@ class Card(BaseModel):
     labeler: str | None
     exchange: str
     benchmark: str
+    minute_bars: bool
+    """Whether any training example had features from them."""
     max_tokens: int
     passages: int
     assets: list[str]

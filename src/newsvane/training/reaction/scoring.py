@@ -1,5 +1,6 @@
 """Applies a trained model to new events. A row's forecast reads nothing that came after that row."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -26,6 +27,8 @@ def forecast(model: "ReactionModel", events: Events, market: Market, whole_day: 
 
     With `whole_day`, a headline's one-day forecast also reads the earlier catalysts of its ticker-day, as in training.
     """
+    if not model.card.minute_bars:
+        market = replace(market, bars=None)  # their features would meet weights that were never trained
     rows = _with_inputs(events.frame, market)
     outputs = model.predict(rows)
     if whole_day and events.kind == "news" and ONE_DAY in model.card.horizons:

@@ -17,7 +17,7 @@ _RANGES: Final = {
     "epochs": (1, 1_000),
     "batch_size": (1, 65_536),
     "accumulation": (1, 65_536),
-    "checkpoint_every": (1, math.inf),
+    "validate_every": (1, math.inf),
     "learning_rate": (1e-9, 1),
     "impact_threshold": (0.01, 100),
     "prior_move_limit": (0.01, math.inf),
@@ -39,7 +39,7 @@ class ReactionSettings:
     accumulation: int = 2
     learning_rate: float = 2e-5
     precision: str = "auto"
-    checkpoint_every: int = 1000
+    validate_every: int = 2000
     impact_threshold: float = 1.0
     prior_move_limit: float = 3.0
     keep_opening: bool = False
