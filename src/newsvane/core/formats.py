@@ -55,20 +55,18 @@ def is_readable(path: Path) -> bool:
 class _BoundedGzip(gzip.GzipFile):
     """Stops a small file that unpacks to a huge one."""
 
-    def __init__(self, path: Path) -> None:
-        super().__init__(path)
-        allowed = max(limits.ALWAYS_UNPACKED_BYTES, limits.MAX_PACKING_RATIO * path.stat().st_size)
-        self._allowed = min(allowed, limits.MAX_UNPACKED_BYTES)
-
     def read(self, size: int | None = -1) -> bytes:
-        return self._checked(super().read(self._allowed + 1 if size is None or size < 0 else size))
+        if size is None or size < 0:
+            return b"".join(iter(lambda: self.read(limits.MAX_RECORD_BYTES), b""))
+        return self._checked(super().read(size))
 
     def read1(self, size: int = -1) -> bytes:
         return self._checked(super().read1(size))
 
     def _checked(self, data: bytes) -> bytes:
-        if self.tell() > self._allowed:
-            raise ValueError(f"it unpacks to over {self._allowed >> 20:,} MB, the limit for its size. Unpack it first.")
+        packed = self.myfileobj.tell() if self.myfileobj else 0
+        if self.tell() > max(limits.ALWAYS_UNPACKED_BYTES, limits.MAX_PACKING_RATIO * packed):
+            raise ValueError(f"it unpacks to over {limits.MAX_PACKING_RATIO} times its size. Unpack it first.")
         return data
 
 
