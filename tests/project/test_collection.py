@@ -156,6 +156,14 @@ def test_keys_reach_no_table_or_page(tmp_path, services, monkeypatch):
         project.run()
 
 
+def test_odd_items_from_a_vendor_do_not_stop_a_run(tmp_path, services):
+    items = [{"headline": "Norvane wins \ud83d", "datetime": int(hours_ago(1).timestamp())}, {"datetime": "x"}]
+    services.server.route("/api/v1/company-news", lambda request: items)
+    project = make_project(tmp_path, NORVANE)
+    assert not night(project, "finnhub").failures
+    assert project.table("fetches").select("new", "unusable").rows() == [(1, 1)]
+
+
 def test_a_users_own_source(project):
     class Desk:
         name = "desk"

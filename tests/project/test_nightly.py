@@ -125,6 +125,8 @@ def test_an_import_accounts_for_every_row(project):
     assert "XQZ" in result.notes[0]
     assert project.import_("headlines", pl.DataFrame(file)).added == 0
     assert project.mentions()["reason"].str.contains("not gated yet").all()
+    with pytest.raises(InputError, match="nothing was imported"):
+        project.import_("headlines", pl.DataFrame(file)[2:5])
 
 
 def test_a_past_brief_is_rebuilt_as_it_stood(project, services, clock):
@@ -170,6 +172,7 @@ def test_a_reaction_model_ranks_the_brief_and_a_broken_one_is_reported(tmp_path,
         ("[news]\nsource = []", "there is no setting news.source"),
         ('[news]\nsources = ["bing"]', "news.sources: Input should be 'google_news'"),
         ("[network.pace]\nyahoo = -1", "network.pace.yahoo"),
+        ('[news.feeds]\nprices = "x"', "give the feed another"),
         ("[news", "not valid TOML"),
     ],
 )

@@ -32,7 +32,8 @@ def kill_trial(folder, kills, tickers, labeler, seed=0):
     companies = [Company(f"ZQ{n}X", f"Zorq{n}vane") for n in range(tickers)]
     with running_services() as services:
         make_project(folder / "first", companies, f'[labelling]\nuse = ["{labeler}"]\n[prices]\nfirst_days = 40')
-        _season(shutil.copytree(folder / "first", folder / "later"), services, companies)
+        if kills > 1:
+            _season(shutil.copytree(folder / "first", folder / "later"), services, companies)
         services.add(
             *(
                 Story(c.ticker, f"{c.name} {deed}", hours_ago(draw.uniform(1, 20)), draw.choice(("Ledger", "Post")))
@@ -42,8 +43,10 @@ def kill_trial(folder, kills, tickers, labeler, seed=0):
         )
         outcomes = []
         for start, count in (("first", (kills + 1) // 2), ("later", kills // 2)):
+            if not count:
+                continue
             calm = shutil.copytree(folder / start, folder / f"{start}-calm")
-            seconds = _run(calm, services)[1] if count else 0
+            seconds = _run(calm, services)[1]
             expected = contents(Project(calm))
             for _ in range(count):
                 home = shutil.copytree(folder / start, folder / "killed")

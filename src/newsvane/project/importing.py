@@ -59,6 +59,8 @@ def _headlines(store: Store, universe: Universe, source: Source, reading: Readin
     optional = {role: table.text(table.find(role, *names)) for role, names in _OPTIONAL.items()}
     rows = rows.hstack(table.frame.with_columns(**optional).select(*optional)).with_columns(source=pl.lit(IMPORTED))
     fates = dict(store_articles(store, rows)["fate"].value_counts().sort("fate").iter_rows())
+    if not fates.keys() & {"new", "known"}:
+        raise InputError(f"{table.origin} has no row with a ticker, a headline and a date, so nothing was imported.")
     notes = []
     if outside := sorted(set(rows["ticker"].drop_nulls().unique()) - set(universe.tickers)):
         shown = ", ".join(outside[:8]) + (f" and {len(outside) - 8} more" if len(outside) > 8 else "")

@@ -2,9 +2,18 @@
 
 import tomllib
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, PositiveFloat, PositiveInt, ValidationError
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+    field_validator,
+)
 
 from newsvane.core.calendar import DEFAULT_EXCHANGE
 from newsvane.core.errors import InputError
@@ -12,7 +21,7 @@ from newsvane.labelers.catalog import SETTINGS_FILE
 from newsvane.sources.http import Network
 
 DEFAULT_LABELER = "impact"
-PacedService = Literal["google_news", "yahoo", "yahoo_news", "feeds", "finnhub", "alpaca", "edgar"]
+ServiceName = Literal["google_news", "yahoo", "yahoo_news", "feeds", "finnhub", "alpaca", "edgar"]
 
 
 class _Section(BaseModel):
@@ -27,6 +36,13 @@ class NewsSettings(_Section):
     sources: list[Literal["google_news", "yahoo_news", "finnhub", "alpaca"]] = ["google_news"]
     first_days: int = Field(default=3, gt=0, le=3660)
     feeds: dict[str, str] = {}
+
+    @field_validator("feeds")
+    @classmethod
+    def _named_apart(cls, feeds: dict[str, str]) -> dict[str, str]:
+        if taken := feeds.keys() & {*get_args(ServiceName), "prices", "minute_bars"}:
+            raise ValueError(f"{min(taken)} is the name of a built-in source; give the feed another")
+        return feeds
 
 
 class PriceSettings(_Section):
@@ -52,7 +68,7 @@ class BriefSettings(_Section):
 
 class NetworkSettings(_Section):
     timeout: PositiveFloat = 15.0
-    pace: dict[PacedService, NonNegativeFloat] = {}
+    pace: dict[ServiceName, NonNegativeFloat] = {}
 
     def for_clients(self) -> Network:
         return Network({str(service): pace for service, pace in self.pace.items()}, self.timeout)

@@ -1,5 +1,6 @@
 """Append-only Delta Lake tables with one writer and any number of readers."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -129,7 +130,8 @@ class Store:
         try:
             yield
         except (DeltaError, OSError) as error:
+            cause = " ".join(re.sub(r"\x1b\[\d+m", "", str(error)).split())  # Delta colours its messages
             raise StoreError(
-                f"Cannot {action} the table {self.folder / spec.name}: {' '.join(str(error).split())}\n"
+                f"Cannot {action} the table {self.folder / spec.name}: {cause}\n"
                 "Nothing already stored was changed. Check the disk's free space and permissions, then run again."
             ) from None

@@ -48,7 +48,8 @@ class Article:
     @staticmethod
     def from_fields(item: Mapping[str, Any], published: datetime | None, precision: Precision = "exact") -> "Article":
         """From a JSON item with `headline`, `source`, `url` and `summary`, as Finnhub and Alpaca both give."""
-        text = {field: str(value) for field, value in item.items() if value}.get
+        # A summary cut in the middle of an emoji is not valid Unicode.
+        text = {field: str(value).encode(errors="replace").decode() for field, value in item.items() if value}.get
         return Article(text("headline", ""), published, text("source"), text("url"), text("summary"), precision)
 
 

@@ -11,6 +11,7 @@ import polars as pl
 from newsvane.core.calendar import DEFAULT_EXCHANGE, TradingCalendar
 from newsvane.core.schemas import UTC_TIME, conform
 from newsvane.core.universe import Universe
+from newsvane.labelers.pipeline import NOT_RELEVANT
 from newsvane.reports.brief.moves import Moves
 from newsvane.reports.brief.writing import Brief
 
@@ -18,6 +19,11 @@ FAILED_FETCH = "failed"
 RETOLD = "re-telling of a story listed here"
 TOLD_BEFORE = "re-telling of an earlier day's story"
 _ANALYST_WEIGHT = 0.6
+_CATEGORY_REASONS = {
+    "quantitative": "a reported figure, against expectations or the prior period",
+    "event": "a material action or decision",
+    "analyst": "a broker's new rating or price target",
+}
 _SMALLEST_LARGE_MOVE = 0.02
 _FETCHES = pl.Schema(dict.fromkeys(("kind", "source", "ticker", "status", "reason"), pl.String))
 _NOTICES = pl.Schema({"ticker": pl.String(), "time": UTC_TIME, "title": pl.String(), "url": pl.String()})
@@ -102,11 +108,13 @@ def _sectioned(rows: pl.DataFrame) -> pl.DataFrame:
     story = ("ticker", pl.coalesce("repeat_of", "row"))
     told_before = pl.col("passed") & (~pl.col("new") & (pl.col("status") != "failed")).any().over(*story)
     repeat = pl.when(told_before).then(pl.lit(TOLD_BEFORE)).when(pl.col("repeat_of").is_not_null()).then(pl.lit(RETOLD))
+    # Filtered rows are grouped by reason, so a labeler's free text gives way to one phrase.
+    set_aside = pl.when(pl.col("passed") & (pl.col("status") == "dropped")).then(pl.lit(NOT_RELEVANT))
     return rows.with_columns(
         retellings=pl.len().over(*story).cast(pl.Int64) - 1,
         # That a headline names the company is no reason for its label.
         reason=pl.coalesce(
-            repeat, pl.when(~pl.col("passed") | (pl.col("reason") != pl.col("gate_reason"))).then("reason")
+            repeat, set_aside, pl.when(~pl.col("passed") | (pl.col("reason") != pl.col("gate_reason"))).then("reason")
         ),
         section=pl.when(repeat.is_not_null() | (pl.col("status") == "dropped"))
         .then(pl.lit("filtered"))
@@ -123,11 +131,18 @@ def _section(rows: pl.DataFrame, name: str) -> pl.DataFrame:
 
 
 def _ranked(stories: pl.DataFrame, score: Callable[[pl.DataFrame], pl.Series] | None) -> pl.DataFrame:
-    """Without a model: the labeler's certainty, more for a story that many retell and less for a broker's note."""
+    """Without a model: the labeler's certainty, more for a story that many retell and less for a broker's note.
+
+    A company's second story counts half and its third a third, so that one earnings day cannot fill the page.
+    """
     certainty = pl.coalesce(pl.col("p_positive") + pl.col("p_negative"), "confidence", 1.0)
     weight = pl.when(pl.col("category") == "analyst").then(_ANALYST_WEIGHT).otherwise(1.0)
-    merit = certainty * weight * (1 + pl.col("retellings").log1p() / 2)
-    stories = stories.with_columns(p_impact=score(stories) if score and stories.height else pl.lit(None, pl.Float64))
+    stories = stories.with_columns(
+        merit=certainty * weight * (1 + pl.col("retellings").log1p() / 2),
+        p_impact=score(stories) if score and stories.height else pl.lit(None, pl.Float64),
+        reason=pl.coalesce("reason", pl.col("category").replace_strict(_CATEGORY_REASONS, default=None)),
+    )
+    merit = pl.col("merit") / pl.col("merit").rank("ordinal", descending=True).over("ticker")
     return stories.sort("p_impact", merit, "published", descending=True, nulls_last=True, maintain_order=True)
 
 
@@ -174,9 +189,9 @@ def _ticker_states(
 
 
 def _unexplained(moves: Moves, rows: pl.DataFrame, tickers: pl.DataFrame, threshold: float) -> pl.DataFrame:
-    """The last day's large moves that no material headline of that day, or since, accounts for."""
+    """The last day's large moves that no material headline since the open before accounts for."""
     material = rows.filter(
-        pl.col("label").is_in(["positive", "negative"]), pl.col("day") >= pl.lit(moves.last_day, pl.Date)
+        pl.col("label").is_in(["positive", "negative"]), pl.col("tradable_day") >= pl.lit(moves.last_day, pl.Date)
     )
     size = pl.col("volatilities").abs()
     large = moves.latest().filter(size >= threshold, pl.col("excess").abs() >= _SMALLEST_LARGE_MOVE)
