@@ -7,14 +7,19 @@ from pathlib import Path
 from typing import Any
 
 import polars as pl
+import torch
+from transformers import AutoModel, AutoTokenizer
 
 from benchmarks.harness import main
 from benchmarks.reaction_training import SMALL_ENCODER
 from newsvane import train_reaction
 from newsvane.evidence.ranking import Ranking, auc
 
+LAYERS = 2
+
 
 def run(shared: Path) -> dict[str, Any]:
+    torch.set_num_threads(1)
     cmin = shared / "data/cmin"
     with tempfile.TemporaryDirectory() as out:
         start = time.perf_counter()
@@ -23,12 +28,19 @@ def run(shared: Path) -> dict[str, Any]:
             prices=cmin / "prices.csv.gz",
             universe=cmin / "universe.csv",
             out=out,
-            encoder=SMALL_ENCODER,
+            encoder=_lower_layers(Path(out) / "encoder"),
             max_tokens=64,
             learning_rate=1e-4,
         )
         seconds = time.perf_counter() - start
     return {"seconds": seconds, "auc_of_headline_count": _by_count(report.examples), **report.to_dict()}
+
+
+def _lower_layers(folder: Path) -> str:
+    """MiniLM cut down to what one core can train on all of cmin in minutes."""
+    AutoModel.from_pretrained(SMALL_ENCODER, num_hidden_layers=LAYERS).save_pretrained(folder)
+    AutoTokenizer.from_pretrained(SMALL_ENCODER).save_pretrained(folder)
+    return str(folder)
 
 
 def _by_count(examples: pl.DataFrame) -> dict[str, Any]:

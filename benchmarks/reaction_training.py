@@ -37,6 +37,7 @@ ROUNDS, ROUND_EXAMPLES = 4, 96
 
 
 def run(shared: Path) -> dict[str, Any]:
+    torch.set_num_threads(1)  # on a busy machine, threads that wait for each other distort the times
     rows = _examples(shared)
     return {"speed": _speed(rows), "modernbert_large": _large(rows.head(1), shared)}
 

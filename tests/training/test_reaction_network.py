@@ -96,7 +96,7 @@ def test_a_masked_target_adds_no_loss_and_no_gradient():
 def test_accumulating_single_examples_gives_the_gradient_of_one_batch(pretrained, monkeypatch):
     random = np.random.default_rng(0)
     targets = np.where(random.random((12, 4, 3)) < 0.5, np.nan, random.random((12, 4, 3)) < 0.5)
-    monkeypatch.setattr(torch.optim.AdamW, "zero_grad", lambda self: None)
+    monkeypatch.setattr(torch.optim.AdamW, "zero_grad", lambda self, set_to_none: None)
     gradients = []
     for batch_size in (1, 12):
         network, inputs = network_and_inputs(pretrained)
@@ -128,3 +128,9 @@ def test_an_encoder_cannot_bring_its_own_code(pretrained, tmp_path):
     description = json.loads(pretrained.description()) | own | {"_attn_implementation_internal": "no such kernel"}
     assert blank_encoder(json.dumps(description)).config._attn_implementation == "sdpa"
     assert not (tmp_path / "ran").exists()
+
+
+def test_an_encoder_saved_without_its_tokenizer_is_refused(pretrained, tmp_path):
+    pretrained.encoder.save_pretrained(tmp_path)
+    with pytest.raises(InputError, match="tokenizer"):
+        load_pretrained(str(tmp_path))

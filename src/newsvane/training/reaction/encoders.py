@@ -40,6 +40,9 @@ def load_pretrained(name: str) -> Pretrained:
         ) from None
     if encoder.config.is_encoder_decoder:
         raise InputError(f"{name} has a decoder too. Give --encoder a text encoder such as BERT or ModernBERT.")
+    # Without its files a tokenizer may load all the same, and read every word as unknown.
+    if len(tokenizer) < encoder.get_input_embeddings().num_embeddings / 2:
+        raise InputError(f"{name} has no tokenizer that fits its encoder. Save the tokenizer in the same folder.")
     tokenizer.add_tokens(list(SECTIONS), special_tokens=True)
     _add_section_embeddings(encoder, tokenizer)
     positions = getattr(encoder.config, "max_position_embeddings", tokenizer.model_max_length)

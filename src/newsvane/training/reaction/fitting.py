@@ -35,6 +35,8 @@ class Trainer:
     ) -> None:
         self._network, self._inputs, self._settings, self._hardware = network, inputs, settings, hardware
         self._targets = torch.tensor(targets, dtype=torch.float32)
+        if network.text and hardware.device.type == "cpu" and hardware.processes == 1:
+            _add_word_gradients_in_place(network.text.encoder.get_input_embeddings())
         self._shared = hardware.accelerator.prepare_model(network)
         pretrained = list(network.text.encoder.parameters()) if network.text else []
         taken = set(pretrained)
@@ -62,6 +64,7 @@ class Trainer:
                     self._save(position, last)
                 advance(1)
         load_weights(self._network, _best(folder, position))
+        self._network.zero_grad()
         self._hardware.accelerator.free_memory()
         return position
 
@@ -83,7 +86,7 @@ class Trainer:
             layers["lr"] = rate * pace
         self._scaler.step(self._optimizer)
         self._scaler.update()
-        self._optimizer.zero_grad()
+        self._optimizer.zero_grad(set_to_none=False)
 
     def _schedule(self, train: Ints) -> list[Ints]:
         """The rows of each update, drawn at random whatever their length, with at least one for every process."""
@@ -123,6 +126,12 @@ class Trainer:
         if self._hardware.rank == 0:
             save_state(self._network, self._optimizer, position, last)
         self._saved_at = time.monotonic()
+
+
+def _add_word_gradients_in_place(words: torch.nn.Embedding) -> None:
+    """Otherwise each pass fills a new gradient the size of the vocabulary, a quarter of the time on headlines."""
+    words.sparse = True
+    words.weight.grad = torch.zeros_like(words.weight)
 
 
 def _best(folder: Path, position: Position) -> Path:
