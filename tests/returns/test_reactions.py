@@ -130,7 +130,7 @@ def test_daily_prices_alone_give_one_day():
     # 25 November is an odd session, so ACME gains its 1% besides.
     assert row["scaled_1d"] == pytest.approx((0.01 + math.log(1.05)) / SIGMA)
     assert row["before_1d"] == pytest.approx(-0.01)
-    assert masks(row) == [reactions.NO_PRICE] * 3 + [None]
+    assert masks(row) == [reactions.NO_BARS] * 3 + [None]
     assert row["daily_close"]
 
 

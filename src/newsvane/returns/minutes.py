@@ -5,7 +5,7 @@ from typing import Final
 import numpy as np
 import polars as pl
 
-from newsvane.core.arrays import Floats, Ints
+from newsvane.core.arrays import Floats, Ints, Mask
 from newsvane.core.calendar import TradingCalendar
 
 STALE_MINUTES: Final = 5
@@ -70,6 +70,10 @@ class MinutePrices:
         self._keys = np.append(self._keys, keys[order])
         self._logs = np.append(self._logs, np.log(bars["close"].to_numpy())[order])
 
+    def covers(self, assets: Ints) -> Mask:
+        """Whether each asset has any bars."""
+        return np.isin(assets, self._keys // self._clock.span())
+
     def at(self, assets: Ints, positions: Floats | Ints, after: Floats | None = None) -> Floats:
         """The last bar completed by each position. NaN if it is stale, of an earlier session, or not past `after`."""
         clock, origin = self._clock, assets * self._clock.span()
@@ -83,6 +87,6 @@ class MinutePrices:
     def session_closes(self, assets: int) -> Floats:
         """The price at each close, one line per asset and one column per session."""
         closes = np.full((assets, len(self._clock.ends)), np.nan)
-        for asset in np.unique(self._keys[1:] // self._clock.span()):
+        for asset in np.flatnonzero(self.covers(np.arange(assets))):
             closes[asset] = self.at(np.full(closes.shape[1], asset), self._clock.ends)
         return closes

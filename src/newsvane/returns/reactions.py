@@ -26,6 +26,7 @@ PRIOR_MOVE_LIMIT: Final = 3.0
 
 UNTIMED: Final = "time not exact"
 STRADDLES: Final = "may lie on either side of a close"
+NO_BARS: Final = "no minute bars"
 NO_PRICE: Final = "no fresh price"
 NO_VOLATILITY: Final = "no expected volatility"
 REBASED: Final = "minute bars not adjusted for a split"
@@ -129,6 +130,7 @@ class Reactions:
         return {
             UNTIMED: ~self._timed & (not one_day),
             STRADDLES: self._clock.session(self._events["latest"]) != self._session,
+            NO_BARS: ~self._bars.covers(self._assets) & (not one_day),
             NO_PRICE: np.isnan(window.abnormal),
             NO_VOLATILITY: np.isnan(self._volatility),
             OVERLAP: self._events_within(window) > 1,

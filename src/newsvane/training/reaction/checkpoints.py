@@ -65,4 +65,7 @@ def load_state(network: nn.Module, optimizer: Optimizer, path: Path) -> Position
 
 def _save(tensors: dict[str, Tensor], path: Path, metadata: dict[str, str] | None) -> None:
     with replacing(path) as scratch:
+        scratch.touch()
+        usual = scratch.stat().st_mode  # safetensors would leave the file readable by its owner alone
         save_file({name: tensor.contiguous() for name, tensor in tensors.items()}, scratch, metadata)
+        scratch.chmod(usual)
