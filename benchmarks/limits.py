@@ -36,9 +36,7 @@ def oversized(folder: Path) -> Iterator[tuple[str, list[object]]]:
     (folder / "e.csv").write_bytes(HEADER + b"A,Acme," + b"x " * 500_000)
     yield "a headline of a million characters", label(folder / "e.csv")
     with zipfile.ZipFile(folder / "f.xlsx", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as book:
-        with book.open("xl/worksheets/sheet1.xml", "w") as sheet:
-            for _ in range(1100):
-                sheet.write(b" " * (1 << 20))
+        book.writestr("xl/worksheets/sheet1.xml", b" " * (1100 << 20))
     yield "a workbook that unpacks to 1.1 GB", label(folder / "f.xlsx")
     subprocess.run([sys.executable, "-m", "newsvane", "init", "AAPL"], cwd=folder, capture_output=True, check=True)
     yield "a 10 GB filing", ["import", "filings", packed(folder / "g.txt.gz", b"<SEC-DOCUMENT>\n", b"x", 10_000)]

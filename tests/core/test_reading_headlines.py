@@ -195,3 +195,11 @@ def test_any_file_is_read_or_refused_in_words(tmp_path_factory, body, header):
 
 def test_a_data_row_is_not_taken_for_the_header(saved):
     assert read_table(saved("term,weight\nprice,1\ncut,-1\n")).frame.columns == ["term", "weight"]
+
+
+def test_midnight_among_real_times_is_a_date_unless_the_file_says_otherwise(saved):
+    rows = ["A,2024-03-05T00:00:00Z,One,exact", "A,2024-03-06T21:00:00Z,Two,date", "A,2024-03-07T12:00:00Z,Three,exact"]
+    for last, expected in (("note", ["date", "exact", "exact"]), ("precision", ["exact", "date", "exact"])):
+        found = read(saved("\n".join([f"ticker,published,headline,{last}", *rows])))
+        assert [row[3] for row in found] == expected
+    assert found[1][2] == datetime(2024, 3, 6, tzinfo=UTC)

@@ -13,7 +13,7 @@ import polars as pl
 from newsvane.core.errors import InputError
 from newsvane.core.export import check_writable, replacing, write_parts
 from newsvane.core.formats import PART_ROWS
-from newsvane.core.headlines import read_pairs, read_published, time_columns
+from newsvane.core.headlines import precision_column, read_pairs, read_published, time_columns
 from newsvane.core.progress import progress
 from newsvane.core.reading import Reading
 from newsvane.core.schemas import HEADLINES, LABELS, conform
@@ -134,7 +134,8 @@ def _run(
     sized = _even_parts(source, reading, PART_ROWS // 4 if ray else PART_ROWS)
     given = [_save(part, folder / "input" / f"{at}.given") for at, part in enumerate(sized)]
     whole = Table(_scan(given).head(200).collect(), str(source), reading)
-    times = read_published(replace(whole, frame=_scan(given).select(time_columns(whole)).collect()), need_times=False)
+    dating = filter(None, [*time_columns(whole), precision_column(whole)])
+    times = read_published(replace(whole, frame=_scan(given).select(dating).collect()), need_times=False)
     spooled, targets, rows = [], [], 0
     for path in given:
         pairs = read_pairs(replace(whole, frame=_aligned(path, whole), first_row=rows))

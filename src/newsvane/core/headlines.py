@@ -8,10 +8,10 @@ import polars as pl
 from newsvane.core.errors import InputError
 from newsvane.core.limits import MAX_HEADLINE_CHARACTERS
 from newsvane.core.reading import Reading
-from newsvane.core.schemas import HEADLINES, conform
+from newsvane.core.schemas import HEADLINES, UTC_TIME, conform
 from newsvane.core.tables import FILE_COLUMN, Source, Table, column_key, read_table
 from newsvane.core.text import clean_text
-from newsvane.core.times import read_times
+from newsvane.core.times import read_dates, read_times
 from newsvane.core.universe import NAME_COLUMNS, TICKER_COLUMNS, ticker_expr
 
 HEADLINE_COLUMNS = ("headline", "title", "headlines", "news headline", "article title", "news title", "text", "news")
@@ -88,11 +88,29 @@ def read_published(table: Table, need_times: bool) -> pl.DataFrame | None:
             f"{table.origin} has no date or time column. Its columns are: {', '.join(table.frame.columns[:30])}."
             " Rename one to 'published', or give --column published=NAME."
         )
+    stated = precision_column(table)
+    only_a_date = table.frame[stated] == "date" if stated else None
     if len(columns) == 2:
         day, joined = table.text(columns[0]), " ".join(columns)
         stamp = pl.concat_str(day.str.replace(r"[ T]00:00:00\S*$", ""), table.text(columns[1]), separator=" ")
         table, columns = replace(table, frame=table.frame.select(pl.coalesce(stamp, day).alias(joined))), [joined]
-    return read_times(table, columns[0], need_times) if columns else None
+    if not columns:
+        return None
+    times = read_times(table, columns[0], need_times, placeholders=only_a_date is None)
+    if only_a_date is None:
+        return times
+    day = read_dates(table, columns[0]).cast(UTC_TIME)
+    return times.with_columns(
+        published=pl.when(only_a_date).then(day).otherwise("published"),
+        precision=pl.when(only_a_date & day.is_not_null()).then(pl.lit("date")).otherwise("precision"),
+    )
+
+
+def precision_column(table: Table) -> str | None:
+    """The column that says which times are `exact` and which only a `date`, as in a project's exports."""
+    column = table.find("precision")
+    values = table.frame[column].drop_nulls().cast(pl.String) if column else pl.Series(dtype=pl.String)
+    return column if len(values) and values.is_in(["exact", "date"]).all() else None
 
 
 def _holds_only_clock_times(table: Table, column: str) -> bool:

@@ -41,8 +41,8 @@ def read_times(table: Table, column: str, need_zone: bool = True, placeholders: 
     """
     stamps = _stamps(table, column)
     clock, zoneless = pl.col("clock"), pl.col("zone").is_null()
-    # Midnight with no zone is how spreadsheets and pandas write a bare date.
-    bare = (zoneless & (clock.dt.time() == time(0))) | _all_the_same(clock.dt.time(), pl.col("timed"))
+    # Midnight is how spreadsheets, databases and pandas write a bare date.
+    bare = (clock.dt.time() == time(0)) | _all_the_same(clock.dt.time(), pl.col("timed"))
     stamps = stamps.with_columns(timed=pl.col("timed") & ~(bare & placeholders))
     default_zone = _default_zone(table, column)
     if default_zone is None and need_zone:

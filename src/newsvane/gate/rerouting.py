@@ -56,7 +56,7 @@ def _candidates(rows: pl.DataFrame, companies: Sequence[Company]) -> pl.DataFram
         orient="row",
     ).with_columns(key=_words(pl.col("key")))
     keys = keys.filter(pl.col("key").str.strip_chars() != "")
-    found = _words(pl.col("headline")).str.extract_many(keys["key"].unique().to_list(), overlapping=True)
+    found = _words(pl.col("headline")).str.extract_many(keys["key"].unique().implode(), overlapping=True)
     hits = rows.select("position", key=found).explode("key").join(keys, on="key")
     pairs = hits.group_by("position", "company").agg(pl.col("weak").all())
     own = rows.select("position", "headline", "published", own="company")
