@@ -94,7 +94,7 @@ def test_a_changed_weight_changes_the_fingerprint_and_row_order_does_not(tmp_pat
         ("term,weight\nup,1\ndown,\n", "weight is missing"),
         ("term,weight\nup,high\n", "not a number"),
         ("term,weight\nraise price target,1\n", "one word or two"),
-        ("term,weight,reads\nup,1,masked\ndown,1,headline\n", "every row"),
+        ("term,weight,masked\nup,1,true\ndown,1,false\n", "every row"),
     ],
 )
 def test_unusable_lexicons_are_refused(tmp_path, table, message):

@@ -9,6 +9,7 @@ from newsvane.core.formats import format_of
 from newsvane.core.tables import Table, column_key, read_table
 
 _SIDES = ("positive", "negative")
+_YES_OR_NO = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _TERM = r"^[^ ]+(?: [^ ]+)?$"
 
 
@@ -59,11 +60,11 @@ def read_lexicon(path: Path) -> tuple[pl.DataFrame, str]:
 
 
 def _text_read(table: Table) -> str:
-    column = table.find("reads")
-    reads = _texts(table, column).drop_nulls().unique().to_list() if column else []
-    if reads not in ([], ["headline"], ["masked"]):
-        raise InputError(f"{table.origin}: column {column!r} must say headline in every row, or masked in every row.")
-    return str(reads[0]) if reads else "headline"
+    column = table.find("masked")
+    answers = {_YES_OR_NO.get(answer) for answer in _texts(table, column).drop_nulls().unique()} if column else set()
+    if None in answers or len(answers) > 1:
+        raise InputError(f"{table.origin}: column {column!r} must say true in every row, or false in every row.")
+    return "masked" if True in answers else "headline"
 
 
 def _texts(table: Table, column: str) -> pl.Series:

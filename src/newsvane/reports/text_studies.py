@@ -3,7 +3,6 @@
 import json
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from html import escape
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -12,6 +11,7 @@ import polars as pl
 from pydantic_core import to_json
 
 from newsvane.core.export import write_table, write_text
+from newsvane.reports.pages import notebook_frame
 from newsvane.reports.text_summaries import lexicon_summary, topics_summary
 from newsvane.studies.text.study import STRONGEST, LexiconResults, TopicResults
 
@@ -36,7 +36,7 @@ class _Study(ABC):
         write_text(self.to_html(), Path(folder, f"{stem}.html"))
 
     def _repr_html_(self) -> str:
-        return f'<iframe sandbox srcdoc="{escape(self.to_html())}" style="width:100%;height:42rem;border:0"></iframe>'
+        return notebook_frame(self.to_html())
 
 
 @dataclass(frozen=True, repr=False)
@@ -53,7 +53,7 @@ class LexiconStudy(LexiconResults, _Study):
         self._write(folder, "lexicon", self.entries)
 
     def _figures(self) -> dict[str, Any]:
-        strongest = self.entries.drop("reads").head(STRONGEST)
+        strongest = self.entries.drop("masked").head(STRONGEST)
         return super()._figures() | {"entries": self.entries.height, "strongest": strongest}
 
     def __repr__(self) -> str:

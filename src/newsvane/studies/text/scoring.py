@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from newsvane.core.arrays import Floats, Ints, Mask
-from newsvane.evidence.intervals import Estimate, day_sums, evaluate, jackknife
+from newsvane.evidence.intervals import Estimate, day_sums, evaluate, from_replicates, jackknife
 from newsvane.studies.text.recipe import Period
 
 MIN_RECALL = 0.30
@@ -99,7 +99,7 @@ def performance(documents: pl.DataFrame, threshold: float) -> Performance:
         base_rate=float(evaluate(_base_rate, totals)),
         precision=jackknife(_precision, sums),
         edge=jackknife(_edge, sums),
-        edge_within_tickers=jackknife(_edge_within_tickers, _by_day_and_ticker(day, ticker, terms)),
+        edge_within_tickers=_edge_within_tickers(called, label, ticker, day),
         recall=float(evaluate(lambda totals: totals[0] / totals[2], totals)),
         accuracy=float((called == label).mean()) if scored.height else np.nan,
         ks=ks_statistic(score, label),
@@ -119,10 +119,16 @@ def _called_from_the_top(score: Floats, label: Mask) -> tuple[Floats, Ints, Floa
     return -levels, np.bincount(level).cumsum(), np.bincount(level, label[known]).cumsum().astype(np.float64)
 
 
-def _by_day_and_ticker(day: Ints, ticker: Ints, terms: Floats) -> Floats:
-    table = np.zeros((day.max(initial=-1) + 1, ticker.max(initial=0) + 1, len(terms)))
-    table[day, ticker] = terms.T
-    return table
+def _edge_within_tickers(called: Mask, label: Mask, ticker: Ints, day: Ints) -> Estimate:
+    """Precision less that of the same calls if each label were its ticker's mean, recomputed in each replicate."""
+    calls, ones, size = (np.bincount(ticker, term)[ticker] for term in (called, label, np.ones(len(label))))
+    expected = calls * ones / size
+    # A ticker has one document a day, so leaving a day out lowers its expected right calls by this much.
+    lost = expected - (calls - called) * (ones - label) / np.maximum(size - 1, 1)
+    hits = (called & label).astype(np.float64)
+    totals = np.array([(hits - expected / size).sum(), called.sum()])
+    replicates = evaluate(_precision, totals - day_sums(day, np.stack([hits - lost, called])))
+    return from_replicates(float(evaluate(_precision, totals)), replicates, len(replicates))
 
 
 # Totals hold right calls, calls, 1s and documents along their last axis.
@@ -136,10 +142,3 @@ def _base_rate(totals: Floats) -> Floats:
 
 def _edge(totals: Floats) -> Floats:
     return _precision(totals) - _base_rate(totals)
-
-
-def _edge_within_tickers(by_ticker: Floats) -> Floats:
-    """Precision less that of the same calls if each label were its ticker's mean."""
-    hits, calls, ones, documents = np.moveaxis(by_ticker, -1, 0)
-    expected = calls * ones / np.maximum(documents, 1)
-    return np.asarray((hits - expected).sum(axis=-1) / calls.sum(axis=-1))

@@ -101,7 +101,7 @@ def study_lexicon(
     scorers = {name: judge(score, table, documents.periods) for name, score in scores.items()}
     entries = lexicon.entries.with_columns(
         is_name=pl.Series([documents.names.holds_name(term) for term in lexicon.entries["term"]], dtype=pl.Boolean),
-        reads=pl.lit("headline" if documents.recipe.as_published else "masked"),
+        masked=not documents.recipe.as_published,
     )
     strongest = entries.filter(pl.col("weight") != 0)["is_name"].head(STRONGEST)
     return LexiconResults(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from newsvane.returns.daily import MARKET_TICKER, DailyReturns
-from newsvane.studies.text.recipe import Recipe
+from newsvane.studies.text.recipe import TARGETS, Recipe
 
 _KEYS = ("ticker", "day")
 # Too few to move an edge by more than about a point.
@@ -37,8 +37,7 @@ def label_days(days: pl.DataFrame, returns: DailyReturns, recipe: Recipe) -> pl.
     )
     known = days.with_columns(returns.horizon(days, "next").alias("return"))
     known = known.with_columns(median=peers.median().over("day"), dropped=dropped)
-    bar = pl.col("median") if relative else 0.0
-    return known.with_columns(label=pl.when(pl.col("dropped").is_null()).then(move > bar))
+    return known.with_columns(label=pl.when(pl.col("dropped").is_null()).then(_beats(move, recipe.target)))
 
 
 def thin_day(recipe: Recipe) -> str:
@@ -50,7 +49,7 @@ def monthly_shares(documents: pl.DataFrame) -> pl.DataFrame:
     """The share of 1s by month under each target. Up-or-down swings with the market."""
     return (
         documents.group_by(month=pl.col("day").dt.month_start())
-        .agg(direction=(pl.col("return") > 0).mean(), median=(pl.col("return") > pl.col("median")).mean())
+        .agg(_beats(pl.col("return"), target).mean().alias(target) for target in TARGETS)
         .sort("month")
     )
 
@@ -71,6 +70,11 @@ def check_integrity(
     ]
 
 
+def _beats(move: pl.Expr, target: str) -> pl.Expr:
+    """Ties are 0, also when equal moves of different prices differ in their last digit."""
+    return move > (pl.col("median") if target == "median" else 0.0) + 1e-12
+
+
 def _moves(prices: pl.DataFrame, returns: DailyReturns) -> pl.DataFrame:
     """Each day's own, previous and next move, by stepping along the ticker's rows of prices."""
     close = pl.coalesce("close", "adj_close")
@@ -83,8 +87,7 @@ def _moves(prices: pl.DataFrame, returns: DailyReturns) -> pl.DataFrame:
 
 
 def _check_sign(moves: pl.DataFrame, recipe: Recipe) -> Check:
-    bar = pl.col("median") if recipe.target == "median" else 0.0
-    share = moves.select((pl.col("label") == (pl.col("next") > bar)).mean()).item() or 0.0
+    share = moves.select((pl.col("label") == _beats(pl.col("next"), recipe.target)).mean()).item() or 0.0
     finding = f"{share:.1%} agree with the unadjusted closes; dividends and splits explain a few that do not"
     return Check("The label matches the price move", share >= 0.95, finding)
 
