@@ -47,9 +47,11 @@ class _Router:
 
     def _report(self, answers: pl.DataFrame) -> None:
         name, sent = self.info.name, answers.filter("escalated")
+        share = sent.height / max(answers.height, 1)
+        rescued = sent.filter(classifier_label="neutral")
+        found = f", which found {_by_sign(rescued)} among {rescued.height:,} called neutral" if rescued.height else ""
         log.warning(
-            f"{name} sent {sent.height:,} of {answers.height:,} headlines ({sent.height / max(answers.height, 1):.0%}) "
-            f"to {self._judge.info.name}, which found {_by_sign(sent)} among those the classifier called neutral."
+            f"{name} sent {sent.height:,} of {answers.height:,} ({share:.0%}) to {self._judge.info.name}{found}."
         )
         if unseen := answers.filter(~pl.col("escalated"), label="neutral").height:
             checked = answers.filter(~pl.col("escalated"), pl.col("judge_label").is_not_null(), label="neutral")
@@ -146,7 +148,7 @@ def _doubtful(answers: pl.DataFrame, threshold: float) -> pl.Series:
 
 
 def _by_sign(answers: pl.DataFrame) -> str:
-    found = answers.filter(classifier_label="neutral")["judge_label"]
+    found = answers["judge_label"]
     return f"{(found == 'positive').sum():,} positive and {(found == 'negative').sum():,} negative"
 
 
