@@ -121,7 +121,7 @@ def test_an_import_accounts_for_every_row(project):
     }
     result = project.import_("headlines", pl.DataFrame(file))
     assert (result.read, result.added) == (6, 2)
-    assert result.skipped == {"already stored": 1, "no date": 1, "no headline or no ticker": 2}
+    assert result.skipped == {"copies of stored rows": 1, "no date": 1, "no headline or no ticker": 2}
     assert "XQZ" in result.notes[0]
     assert project.import_("headlines", pl.DataFrame(file)).added == 0
     assert project.mentions()["reason"].str.contains("not gated yet").all()

@@ -18,7 +18,7 @@ from newsvane.project.store import Store
 
 IMPORTED = "import"
 _KNOWN = "already stored"
-_FATES = {"known": _KNOWN, "undated": "no date", "unusable": "no headline or no ticker"}
+_FATES = {"known": "copies of stored rows", "undated": "no date", "unusable": "no headline or no ticker"}
 _OPTIONAL = {
     "publisher": ("source", "outlet", "provider", "source name"),
     "link": ("url", "article url"),

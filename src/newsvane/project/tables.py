@@ -44,7 +44,7 @@ LABELS = TableSpec(
 )
 PRICES = TableSpec(
     "prices",
-    pl.Schema({**schemas.PRICES, "split": pl.Float64, **_text("source", "fetch_id")}),
+    pl.Schema({**schemas.PRICES, "split": pl.Float64(), **_text("source", "fetch_id")}),
     key=("fetch_id", "ticker", "date"),
     stamp="fetched_at",
 )

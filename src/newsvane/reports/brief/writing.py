@@ -79,10 +79,9 @@ class Brief:
         return self.to_markdown()
 
     def _when(self, moment: datetime, precision: str = "exact") -> str:
-        if precision != "exact":
-            return f"{moment.day} {moment:%b}, time unknown"
-        local = moment.astimezone(ZoneInfo(self.zone))
-        return f"{local.day} {local:%b %H:%M %Z}"
+        local = moment.astimezone(ZoneInfo(self.zone)) if precision == "exact" else moment
+        day = f"{local.day} {local:%b}" + ("" if local.year == self.day.year else f" {local.year}")
+        return f"{day} {local:%H:%M %Z}" if precision == "exact" else f"{day}, time unknown"
 
 
 def write_brief(brief: Brief, *stems: str | PathLike[str]) -> Path:
