@@ -8,6 +8,7 @@ from datetime import date
 import numpy as np
 import polars as pl
 
+from newsvane.core.arrays import one_blas_thread
 from newsvane.core.progress import progress
 from newsvane.evidence import claims, robustness, stability, trials, worth
 from newsvane.evidence.cells import grid
@@ -98,6 +99,7 @@ class Findings:
     seed: int
 
 
+@one_blas_thread
 def run_battery(offered: Sequence[Candidates], market: Market, plan: Plan) -> Findings:
     sifted = [sift(candidates, market) for candidates in offered]
     signals = {each.signal.name: each.signal for each in sifted}

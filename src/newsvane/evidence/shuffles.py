@@ -6,7 +6,7 @@ from typing import Final, TypeAlias
 
 import numpy as np
 
-from newsvane.core.arrays import Floats, Ints, Mask
+from newsvane.core.arrays import Floats, Ints, Mask, one_blas_thread
 from newsvane.evidence.intervals import DRAWS, evaluate
 from newsvane.evidence.signal import Panel
 from newsvane.evidence.statistics import SPREAD
@@ -23,6 +23,7 @@ _GROUP_BITS = 8
 _KEYS_AT_ONCE = 1 << 17  # what fits the processor's cache
 
 
+@one_blas_thread
 def shuffled_spreads(
     panel: Panel, scheme: str, subsets: Subsets, rng: np.random.Generator, draws: int = DRAWS
 ) -> Floats:
@@ -34,7 +35,7 @@ def shuffled_spreads(
     for rows, local_group in _blocks(group):
         outcomes, *members = subsets(rows)
         weights = [np.hstack([np.where(member, outcomes, 0), member], dtype=np.float32) for member in members]
-        step = max(_KEYS_AT_ONCE // len(rows), 32)
+        step = max(_KEYS_AT_ONCE // len(rows), 125)
         for first in range(0, draws, step):
             shuffled = permutations(sides[rows], local_group, min(step, draws - first), rng)
             totals[0, first : first + step] += (shuffled == 1).astype(np.float32) @ weights[0]
