@@ -2,6 +2,8 @@
 
 import sys
 import tempfile
+import time
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,7 +12,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
-from benchmarks.harness import main, run_python, timed
+from benchmarks.harness import main, run_python
 from newsvane.core.universe import read_universe
 from newsvane.evidence.cells import Cell, grid
 from newsvane.evidence.intervals import DRAWS
@@ -25,6 +27,13 @@ PAPER = Scenario(days=30, tickers=863, stories_per_day=3.6, directional=0.1)
 PANDAS_DRAWS = 50
 
 
+def cpu_seconds(function: Callable[[], object]) -> float:
+    """Both sides run on one thread, so processor time compares them fairly even on a busy machine."""
+    start = time.process_time()
+    function()
+    return time.process_time() - start
+
+
 def prepared(scenario: Scenario) -> tuple[Sample, list[Cell]]:
     simulation = simulate(scenario)
     market = Market.around(simulation.stories, daily_returns(simulation.prices), read_universe(simulation.universe))
@@ -35,7 +44,7 @@ def prepared(scenario: Scenario) -> tuple[Sample, list[Cell]]:
 
 
 def ours(sample: Sample, cells: list[Cell]) -> float:
-    return timed(lambda: [grid_placebo(sample, cells, scheme, np.random.default_rng(0)) for scheme in SHUFFLES])
+    return cpu_seconds(lambda: [grid_placebo(sample, cells, scheme, np.random.default_rng(0)) for scheme in SHUFFLES])
 
 
 def pandas_loop(sample: Sample, cells: list[Cell]) -> float:
@@ -53,7 +62,7 @@ def pandas_loop(sample: Sample, cells: list[Cell]) -> float:
         means = [shuffled.groupby([dimension, "side"])["r"].mean().unstack() for dimension in dimensions]
         return [table[1.0] - table[-1.0] for table in means]
 
-    return timed(lambda: [draw(within) for within in ("day", "ticker") * PANDAS_DRAWS]) * DRAWS / PANDAS_DRAWS
+    return cpu_seconds(lambda: [draw(within) for within in ("day", "ticker") * PANDAS_DRAWS]) * DRAWS / PANDAS_DRAWS
 
 
 def large(record: Path) -> None:
