@@ -103,11 +103,17 @@ def test_mixtures_and_perplexity_by_hand():
 
 
 def test_ties_are_judged_by_seed_noise():
-    coherence = [0.3, 0.3, 0.59, 0.61, 0.58, 0.60, 0.49, 0.51]
+    coherence = [0.7, 0.7, 0.59, 0.61, 0.58, 0.60, 0.49, 0.51]
     fits = pl.DataFrame({"topics": np.repeat([1, 2, 3, 4], 2), "seed": [0, 1] * 4, "coherence": coherence})
-    table, noise = summarise_sweep(fits.with_columns(perplexity=1.0))
+    table, noise = summarise_sweep(fits.with_columns(perplexity=1.0), fewest=2)
     assert noise == pytest.approx(0.02 / np.sqrt(2))
     assert table["tied"].to_list() == [False, True, True, False]
+    assert summarise_sweep(fits.with_columns(perplexity=1.0), fewest=1)[0]["tied"].to_list() == [
+        True,
+        False,
+        False,
+        False,
+    ]
 
 
 def test_other_companies_are_masked_by_their_whole_names():

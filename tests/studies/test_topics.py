@@ -21,13 +21,13 @@ THEMES = [
 ]
 
 
-def feed(weights=(1 / 3, 1 / 3, 1 / 3)):
+def feed():
     rng = np.random.default_rng(0)
     days = pl.date_range(date(2024, 1, 2), date(2024, 3, 28), eager=True)
     rows = [
         (f"T{ticker}", day, " ".join(rng.choice(THEMES[theme], 10)) + " <b>", theme)
         for day in days.filter(days.dt.weekday() < 6)
-        for ticker, theme in enumerate(rng.choice(3, 8, p=weights))
+        for ticker, theme in enumerate(rng.choice(3, 8))
     ]
     return pl.DataFrame(rows, ["ticker", "date", "headline", "theme"], orient="row")
 

@@ -34,6 +34,8 @@ def tie_sentence(topics: Topics) -> str:
     """Which number of topics was chosen, and how firmly."""
     others = ", ".join(str(size) for size in topics.tied if size != topics.chosen)
     chosen = f"K = {topics.chosen}, with a coherence (c_v) of {topics.coherence:.3f}."
+    if topics.sweep["coherence"][0] > topics.coherence and topics.sweep["topics"][0] == 1:
+        chosen += f" A single topic scores more, {topics.sweep['coherence'][0]:.3f}, but tells nothing apart."
     if others:
         return f"{chosen} Tied with it within seed noise: K = {others}."
     if topics.sweep.height > 1 and not topics.seed_noise >= 0:

@@ -1,5 +1,8 @@
 """Latent Dirichlet allocation: tomotopy's Gibbs sampler fits the topics, and a few EM steps apply them."""
 
+import os
+import threading
+import time
 import zipfile
 from dataclasses import dataclass
 from itertools import pairwise
@@ -69,6 +72,17 @@ def fit_to_file(counts: sparse.csr_array, topics: int, seed: int, path: Path) ->
     )
     with replacing(path) as scratch:
         np.savez(scratch, terms=terms, prior=np.array(sampler.alpha, np.float32)[order])
+
+
+def leave_with(parent: int) -> None:
+    """End this worker process when its parent has gone. After a kill it would wait for work for ever."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def load_model(path: Path) -> TopicModel | None:

@@ -1,6 +1,7 @@
 """Fits LDA for each number of topics and seed. Finished fits are kept on disk, so a stopped sweep resumes."""
 
 import logging
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -101,10 +102,11 @@ class Sweeper:
     def _fit(self, missing: list[tuple[int, int]], total: int) -> None:
         if len(missing) < total:
             logging.getLogger("newsvane").warning("Reusing %d of %d saved topic fits.", total - len(missing), total)
-        # tomotopy holds the GIL, so fits run in processes. Those of a killed run leave after the idle timeout.
+        # tomotopy holds the GIL, so fits run in processes.
         workers = min(len(missing), joblib.cpu_count()) if self.fitted_on.sum() * len(missing) > _WORTH_PROCESSES else 1
         jobs = (joblib.delayed(lda.fit_to_file)(self.fitted_on, *fit, self._path(*fit)) for fit in missing)
-        with joblib.parallel_config("loky", idle_worker_timeout=3), progress("Fitting topics", len(missing)) as advance:
+        processes = joblib.parallel_config("loky", initializer=lda.leave_with, initargs=(os.getpid(),))
+        with processes, progress("Fitting topics", len(missing)) as advance:
             for _ in joblib.Parallel(workers, return_as="generator_unordered", max_nbytes=None, batch_size=1)(jobs):
                 advance(1)
 

@@ -53,8 +53,9 @@ def find_topics(documents: Documents, sweep: Sweep) -> tuple[Topics, pl.Series]:
     periods = documents.periods
     sweeper = Sweeper(documents.corpus, periods["train"], periods["test"], sweep, documents.recipe.seed)
     fits = sweeper.run()
-    table, noise = summarise_sweep(fits)
-    chosen = table.sort("coherence", descending=True, maintain_order=True)["topics"][0]
+    # A single topic lists the commonest terms, which often share a window: it scores well and tells nothing apart.
+    table, noise = summarise_sweep(fits, fewest=1 if documents.recipe.as_published else min(2, sweep.max_topics))
+    chosen = table.filter("tied").sort("coherence", descending=True, maintain_order=True)["topics"][0]
     best = fits.filter(topics=chosen).sort("coherence", descending=True, maintain_order=True).row(0, named=True)
     model = sweeper.model(chosen, best["seed"])
 
@@ -69,8 +70,8 @@ def find_topics(documents: Documents, sweep: Sweep) -> tuple[Topics, pl.Series]:
     return Topics(chosen, best["coherence"], tied, noise, table, topics, _warnings(topics), *size), topic
 
 
-def summarise_sweep(fits: pl.DataFrame) -> tuple[pl.DataFrame, float]:
-    """One row for each number of topics, and the seed noise.
+def summarise_sweep(fits: pl.DataFrame, fewest: int) -> tuple[pl.DataFrame, float]:
+    """One row for each number of topics, and the seed noise. Numbers under `fewest` cannot be the best.
 
     A number is tied with the best unless a t test at 5%, with the noise pooled over the sweep, tells them apart.
     """
@@ -84,7 +85,10 @@ def summarise_sweep(fits: pl.DataFrame) -> tuple[pl.DataFrame, float]:
     if len(variances):
         noise = float(np.sqrt(variances.mean()))
         margin = t_quantile(0.975, len(variances) * (seeds - 1) + 1) * noise * np.sqrt(2 / seeds)
-    return table.drop("var").with_columns(tied=coherence >= coherence.max() - margin), noise
+    eligible = pl.col("topics") >= fewest
+    return table.drop("var").with_columns(
+        tied=eligible & (coherence >= coherence.filter(eligible).max() - margin)
+    ), noise
 
 
 def _describe(number: int, top: Ints, assigned: pl.DataFrame, documents: Documents) -> Topic:
