@@ -11,7 +11,7 @@ from benchmarks.stand_in import stand_in
 from newsvane.core.text import clean_text
 from newsvane.labelers.catalog import make_labeler
 
-CHECKED, TIMED, ALONE = 3000, 600, 50
+CHECKED, TIMED, ALONE = 3000, 1000, 50
 
 
 def run(shared: Path) -> dict[str, Any]:
