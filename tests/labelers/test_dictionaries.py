@@ -64,7 +64,13 @@ def test_the_published_workbook(shared):
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [(None, "loughran-mcdonald:PATH"), ("a,b\n1,2\n", "Word, Negative"), ("Word,Negative,Positive\nA,1,0\n", "no pos")],
+    [
+        (None, "loughran-mcdonald:PATH"),
+        ("a,b\n1,2\n", "Word, Negative"),
+        ("Word,Negative,Positive\nA,1,0\n", "no pos"),
+        (MASTER + "Total,15,2000,4018\n", "not a year"),
+        (MASTER + "<b>BAD</b>,6,2009,0\n", "not a single word"),
+    ],
 )
 def test_unusable_word_lists_are_refused(tmp_path, text, message):
     with pytest.raises(InputError, match=message):
@@ -77,6 +83,11 @@ def test_a_lexicon_counts_phrases_first(tmp_path):
     totals = [2 - 1, -3, 1, 0.5, 0]
     assert rows["score"].to_list() == pytest.approx([total / math.sqrt(total**2 + 15) for total in totals])
     assert answers(LexiconLabeler(tmp_path / "list.csv"), "42")["label"].to_list() == ["neutral"]
+
+
+def test_a_list_written_by_hand_may_use_any_form_of_a_word(tmp_path):
+    labeler = LexiconLabeler(saved(tmp_path, "word,score\nLosses,-2\nbeats estimates,3\n"))
+    assert answers(labeler, "Loss widens", "Norvane beat the estimate")["label"].to_list() == ["negative", "positive"]
 
 
 def test_a_changed_weight_changes_the_fingerprint_and_row_order_does_not(tmp_path):
@@ -92,6 +103,9 @@ def test_a_changed_weight_changes_the_fingerprint_and_row_order_does_not(tmp_pat
         ("term,weight\n", "no entries"),
         ("term,weight\nup,1\nUP,2\n", "listed twice"),
         ("term,weight\nup,1\ndown,\n", "weight is missing"),
+        ("term,weight\nloss,1\nlosses,2\n", "another form"),
+        ("term,weight\nthe,1\n", "stop words"),
+        ("term,weight\n<b>up</b>,1\n", "letters only"),
         ("term,weight\nup,high\n", "not a number"),
         ("term,weight\nraise price target,1\n", "one word or two"),
         ("term,weight,masked\nup,1,true\ndown,1,false\n", "every row"),

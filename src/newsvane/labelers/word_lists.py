@@ -7,10 +7,12 @@ import polars as pl
 from newsvane.core.errors import InputError
 from newsvane.core.formats import format_of
 from newsvane.core.tables import Table, column_key, read_table
+from newsvane.labelers.words import lemma
 
 _SIDES = ("positive", "negative")
 _YES_OR_NO = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
-_TERM = r"^[^ ]+(?: [^ ]+)?$"
+_LAST_YEAR = 2200
+_TERM = r"^[\p{L}\p{M}&']+(?: [\p{L}\p{M}&']+)?$"
 
 
 def read_loughran_mcdonald(path: Path) -> tuple[list[str], list[str]]:
@@ -21,8 +23,7 @@ def read_loughran_mcdonald(path: Path) -> tuple[list[str], list[str]]:
     table = read_table(path)
     word, kind = table.find("word", "words", "term"), table.find("sentiment", "category", "list", "label")
     if word and all(map(table.find, _SIDES)):
-        # A list's column holds the year in which the word joined it, made negative once it has left.
-        lists = [_texts(table, word).filter(table.numbers(table.require(side)) > 0) for side in _SIDES]
+        lists = [_texts(table, word).filter(_on_list(table, table.require(side))) for side in _SIDES]
     elif word and kind:
         lists = [_texts(table, word).filter(_texts(table, kind) == side) for side in _SIDES]
     else:
@@ -32,7 +33,10 @@ def read_loughran_mcdonald(path: Path) -> tuple[list[str], list[str]]:
             f"{path} is not a Loughran-McDonald file. It needs the columns Word, Negative and Positive, the columns"
             " word and sentiment, or sheets named Negative and Positive."
         )
-    positive, negative = (words.filter(words.str.contains(r"^\p{L}+$")).unique().sort().to_list() for words in lists)
+    listed = pl.concat(words.alias("word") for words in lists).drop_nulls()
+    if len(odd := listed.filter(~listed.str.contains(r"^\p{L}+$"))):
+        raise InputError(f"{path}: {odd[0][:80]!r} is not a single word. Correct or remove it.")
+    positive, negative = (words.drop_nulls().unique().sort().to_list() for words in lists)
     if not positive or not negative:
         raise InputError(f"{path} lists no {'negative' if positive else 'positive'} words. Is it the whole file?")
     return positive, negative
@@ -51,12 +55,29 @@ def read_lexicon(path: Path) -> tuple[pl.DataFrame, str]:
         raise InputError(f"{path} has no entries.")
     terms = _texts(table, term).str.replace_all(r"[\s_]+", " ").str.replace_all("’", "'")
     weights = table.numbers(weight)
-    table.refuse(~terms.str.contains(_TERM).fill_null(False), term, "a term is one word or two")
-    table.refuse(~terms.is_first_distinct(), term, "this term is listed twice. Keep one of its rows")
+    table.refuse(~terms.str.contains(_TERM).fill_null(False), term, "a term is one word or two, of letters only")
+    if not table.find("frequency"):  # written by hand, so "losses" must find "loss"
+        terms = pl.Series([_as_lemmas(written) for written in terms], dtype=pl.String)
+        table.refuse(terms.is_null(), term, "stop words and single letters are never counted. Remove this row")
+    table.refuse(
+        ~terms.is_first_distinct(), term, "this term is listed twice, perhaps in another form. Keep one of its rows"
+    )
     table.refuse(~weights.is_finite().fill_null(False), weight, "the weight is missing")
     frequency = table.numbers(column).fill_null(0) if (column := table.find("frequency")) else 0.0
     entries = pl.DataFrame({"term": terms, "weight": weights}).with_columns(frequency=frequency)
     return entries.sort("term"), _text_read(table)
+
+
+def _on_list(table: Table, column: str) -> pl.Series:
+    """A list's column holds the year in which the word joined it, made negative once it has left."""
+    years = table.numbers(column)
+    table.refuse(years.abs() > _LAST_YEAR, column, "this is not a year. Is the row a total?")
+    return years > 0
+
+
+def _as_lemmas(term: str) -> str | None:
+    lemmas = [lemma(word) for word in term.split()]
+    return None if None in lemmas else " ".join(filter(None, lemmas))
 
 
 def _text_read(table: Table) -> str:

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
+from threadpoolctl import threadpool_limits
 
 from newsvane.core.arrays import Floats, Mask
 from newsvane.studies.text.corpus import Corpus
@@ -25,5 +26,6 @@ def fit_logistic(corpus: Corpus, label: Mask, tuning: Tuning) -> tuple[Floats, f
 
 
 def _probability(present: sparse.csr_array, label: Mask, fitted: Period, strength: float) -> Floats:
-    model = LogisticRegression(C=strength, max_iter=500).fit(present[fitted.rows], label[fitted.rows])
+    with threadpool_limits(1):  # on vectors this short, BLAS threads only wait for each other
+        model = LogisticRegression(C=strength, max_iter=500).fit(present[fitted.rows], label[fitted.rows])
     return np.asarray(model.predict_proba(present)[:, 1]).round(12)
