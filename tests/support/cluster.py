@@ -1,66 +1,49 @@
 """A two-node Ray cluster that stays on loopback."""
 
 import os
+import secrets
 import signal
-import socket
 import subprocess
 import sys
 import tempfile
-import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
 
 
+_START = """
+import sys
+from ray.cluster_utils import Cluster
+cluster, node = Cluster(), dict(node_ip_address="127.0.0.1", num_cpus=1, num_gpus=0, object_store_memory=200 << 20)
+cluster.add_node(include_dashboard=False, no_monitor=True, **node)
+cluster.add_node(**node)
+print("address", cluster.address, flush=True)
+sys.stdin.read()
+cluster.shutdown()
+"""
+
+
 @contextmanager
 def two_nodes():
-    """Yield the cluster's address, the environment for its clients, and the second node's process."""
-    with tempfile.TemporaryDirectory(prefix="ray", ignore_cleanup_errors=True) as home, socket.socket() as probe:
+    """Yield the cluster's address and the environment for its clients."""
+    with tempfile.TemporaryDirectory(prefix="ray", ignore_cleanup_errors=True) as home:
         # Without this file Ray asks cloud metadata services where it is, even with usage statistics off.
         Path(home, "ray_bootstrap_config.yaml").write_text("{}")
         environment = os.environ | {
             "HOME": home,
             "PYTHONPATH": str(ROOT),
+            "RAY_AUTH_MODE": "token",
+            "RAY_AUTH_TOKEN": secrets.token_hex(32),
             "RAY_TMPDIR": home,
             "RAY_USAGE_STATS_ENABLED": "0",
-            "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # makes Ray use and listen on loopback only
+            "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # makes Ray take loopback as its address
         }
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-        probe.close()
-        address, nodes = f"127.0.0.1:{port}", []
-        head = ("--head", f"--port={port}", "--include-dashboard=false", "--disable-usage-stats", "--no-monitor")
-        try:
-            for role in (head, (f"--address={address}",)):
-                nodes.append(_start(role, environment, Path(home, f"node{len(nodes)}.log")))
-            yield address, environment, nodes[1]
-        finally:
-            for node in nodes:
-                kill(node)
-
-
-def kill(node):
-    with suppress(ProcessLookupError):
-        os.killpg(node.pid, signal.SIGKILL)
-    node.wait()
-
-
-def _start(role, environment, log):
-    command = [sys.executable, "-m", "ray.scripts.scripts", "start", "--block", "--node-ip-address=127.0.0.1"]
-    command += ["--num-cpus=1", "--num-gpus=0", f"--object-store-memory={200 << 20}", *role]
-    with log.open("w") as output:
-        node = subprocess.Popen(
-            command, env=environment | {"PYTHONUNBUFFERED": "1"}, stdout=output, stderr=output, start_new_session=True
-        )
-    for _ in range(600):
-        if "Ray runtime started" in log.read_text():
-            return node
-        if node.poll() is not None:
-            break
-        time.sleep(0.2)
-    kill(node)
-    raise RuntimeError(log.read_text())
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        with subprocess.Popen([sys.executable, "-c", _START], env=environment, **pipes) as cluster:
+            address = next(line.split()[1] for line in cluster.stdout if line.startswith("address "))
+            assert address.startswith("127.0.0.1:")
+            yield address, environment
 
 
 class DiesOnce:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from newsvane.core.errors import InputError, require_extra
+from newsvane.labelers.catalog import trace_labeler
 
 if TYPE_CHECKING:
     from newsvane.api.label_parts import PartJob
@@ -18,6 +19,8 @@ _WORKER = {"env_vars": {"POLARS_MAX_THREADS": "1", "RAYON_NUM_THREADS": "1"}}
 def judge_on_cluster(address: str, job: "PartJob", parts: Sequence[tuple[Path, Path]]) -> None:
     """Label each Parquet part in a Ray Data task. A part is written whole or not at all, so retries are safe."""
     require_extra("ray", "--ray")
+    if any(trace_labeler(choice).capped for choice in job.choices):
+        raise InputError("A spending cap cannot be shared among Ray's workers. Use Claude with batch=true instead.")
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
     import ray
 

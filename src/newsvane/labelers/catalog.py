@@ -139,7 +139,8 @@ class _Catalog:
             # A named model would have to be fetched or reached to be built; all others are quick.
             named = options.get("model")
             trained_on = TRAINED_ON.get(named, ()) if named else self.make(name).info.training_data
-        return Lineage(name, readers, options.get("training_data", trained_on))
+        capped = "cap" in options or any(part.capped for part in parts)
+        return Lineage(name, readers, options.get("training_data", trained_on), capped)
 
     def _recipe(self, name: str, build_part: Callable[[Self, Any], object]) -> tuple[Any, dict[str, Any]]:
         """The labeler's factory and all its options, checked and typed."""

@@ -12,3 +12,5 @@ class Lineage:
     readers: Mapping[str, str]
     """The name of each labeler that its labels come from, by a key that is the same for all names of that labeler."""
     training_data: tuple[str, ...] = ()
+    capped: bool = False
+    """Whether it, or a part of it, spends money under a cap."""
