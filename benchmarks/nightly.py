@@ -107,11 +107,15 @@ def run(shared: Path) -> dict[str, Any]:
         for _ in range(2):
             for name, home in homes.items():
                 copy = shutil.copytree(home, Path(scratch) / "copy")
-                before = Project(copy).status().rows["articles"]
+                before = Project(copy).status().rows
                 usage = harness.run_command("run", cwd=copy, env=services.environment)
-                added = Project(copy).status().rows["articles"] - before
+                counts = {table: [before[table], rows] for table, rows in Project(copy).status().rows.items() if rows}
                 if name not in figures or usage.seconds < figures[name]["seconds"]:
-                    figures[name] = {**vars(usage), "articles_before": before, "articles_added": added}
+                    figures[name] = {
+                        "seconds": usage.seconds,
+                        "cpu_seconds": usage.cpu_seconds,
+                        "rows_before_and_after": counts,
+                    }
                 shutil.rmtree(copy)
     return figures | {"year_over_second_night": figures["after_a_year"]["seconds"] / figures["second_night"]["seconds"]}
 

@@ -87,7 +87,7 @@ class Project:
 
     def make_labeler(self, name: str | Labeler) -> Labeler:
         """Build a labeler as a run would, with the settings' definitions."""
-        return make_labeler(name, self.definitions, home=self.folder)
+        return make_labeler(name, self.definitions, cache_dir=self.folder, home=self.folder)
 
     def run(
         self, *, offline: bool = False, labelers: Sequence[str | Labeler] | None = None, sources: Sources | None = None

@@ -103,7 +103,7 @@ class Night:
         """A labeler that cannot work tonight is a failure of the run, and stops neither the others nor the brief."""
         name, fingerprint = _name(choice), None
         try:
-            labeler = make_labeler(choice, self.settings.labelers, home=self.folder)
+            labeler = make_labeler(choice, self.settings.labelers, cache_dir=self.folder, home=self.folder)
             fingerprint = labeler.info.fingerprint
             result = label_missing(self.store, self.universe, labeler)
         except StoreError:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import polars as pl
@@ -20,6 +20,7 @@ FORMAT_VERSION = 1
 STORE_FOLDER = "store"
 _SMALL_FILE_BYTES = 16_000_000
 _MOST_SMALL_FILES = 32
+_DRIFT = timedelta(days=2)
 _TABLE_PROPERTIES = {"delta.checkpointInterval": "20"}
 _WRITING = WriterProperties(compression="ZSTD")
 
@@ -38,6 +39,9 @@ class TableSpec:
     """Rows equal in these columns are one row, and the first stored stands. The most selective comes first."""
     stamp: str = "stored_at"
     """A last column, added by the store: when the row was written."""
+    dated_by: str | None = None
+    """A date or time, never null, on which rows of one key agree to within two days. An append then reads only the
+    files of its own period, and so does not slow down as the table grows."""
 
     @property
     def stored_schema(self) -> pl.Schema:
@@ -90,9 +94,9 @@ class Store:
             return pl.DataFrame(schema=spec.stored_schema)
         rows = conform(rows, spec.schema).select(*spec.schema).unique(spec.key, keep="first", maintain_order=True)
         with self.writing():
-            lead = spec.key[0]
-            known = self.scan(spec).select(spec.key).filter(pl.col(lead).is_in(rows[lead].unique().implode()))
-            new = rows.join(known.collect(), on=spec.key, how="anti", nulls_equal=True, maintain_order="left")
+            new = rows.join(
+                self._keys_like(spec, rows), on=spec.key, how="anti", nulls_equal=True, maintain_order="left"
+            )
             new = new.with_columns(pl.lit(datetime.now(UTC), UTC_TIME).alias(spec.stamp))
             if new.height:
                 with self._explaining("write", spec):
@@ -115,6 +119,12 @@ class Store:
             with self.writing(), self._explaining("compact", spec):
                 table.optimize.compact(target_size=_SMALL_FILE_BYTES, writer_properties=_WRITING)
                 table.vacuum(dry_run=False, full=True)
+
+    def _keys_like(self, spec: TableSpec, rows: pl.DataFrame) -> pl.DataFrame:
+        stored, lead = self.scan(spec), spec.key[0]
+        if spec.dated_by:
+            stored = stored.filter(pl.col(spec.dated_by) >= rows.select(pl.col(spec.dated_by).min() - _DRIFT).item())
+        return stored.select(spec.key).filter(pl.col(lead).is_in(rows[lead].unique().implode())).collect()
 
     def _open(self, spec: TableSpec) -> DeltaTable | None:
         if not (self.folder / spec.name).is_dir():

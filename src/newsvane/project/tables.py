@@ -22,9 +22,15 @@ ARTICLES = TableSpec(
     ),
     key=("article_id",),
     stamp="first_seen",
+    dated_by="published",
 )
 # Which company an article was collected or imported for, before the gate has had its say.
-MATCHES = TableSpec("matches", pl.Schema(_text("article_id", "ticker", "source")), key=("article_id", "ticker"))
+MATCHES = TableSpec(
+    "matches",
+    pl.Schema({**_text("article_id", "ticker", "source"), "published": UTC_TIME}),
+    key=("article_id", "ticker"),
+    dated_by="published",
+)
 MENTIONS = TableSpec(
     "mentions",
     pl.Schema(
@@ -33,6 +39,7 @@ MENTIONS = TableSpec(
         | {**_text("gate_reason", "rerouted_to"), "added": pl.Boolean}
     ),
     key=("mention_id",),
+    dated_by="published",
 )
 LABELS = TableSpec(
     "labels",
@@ -41,11 +48,13 @@ LABELS = TableSpec(
         | {**_text("labeler", "fingerprint", "question_id"), **schemas.LABELS, "details": pl.String}
     ),
     key=("mention_id", "labeler", "fingerprint"),
+    dated_by="published",
 )
 PRICES = TableSpec(
     "prices",
     pl.Schema({**schemas.PRICES, "split": pl.Float64(), **_text("source", "fetch_id")}),
     key=("fetch_id", "ticker", "date"),
+    dated_by="date",
     stamp="fetched_at",
 )
 COMPANIES = TableSpec(
@@ -64,6 +73,7 @@ FETCHES = TableSpec(
         | {**_text("status", "reason"), **dict.fromkeys(FETCH_COUNTS, pl.Int64)}
     ),
     key=("run_id", "kind", "source", "ticker", "start"),
+    dated_by="start",
     stamp="fetched_at",
 )
 RUNS = TableSpec(
