@@ -4,7 +4,7 @@ import re
 from bisect import bisect
 from typing import Final, NamedTuple
 
-FIGURE: Final = re.compile(
+_FIGURE: Final = re.compile(
     r"""(?=[-+(0-9$€£¥])(?<![a-z0-9.])
     (?P<lead>[-+(]?)(?P<currency>[$€£¥]?)(?P<sign>[-(]?)
     (?P<digits>[0-9]{1,15}(?:,[0-9]{2,3}){0,5}(?:\.[0-9]{1,8})?|\.[0-9]{1,8})(?P<close>\)?)
@@ -15,15 +15,15 @@ FIGURE: Final = re.compile(
 )
 _SCALES: Final = {"k": 1e3, "th": 1e3, "m": 1e6, "b": 1e9, "t": 1e12, "c": 0.01}
 _MONEY_STEPS: Final = (1e4, 1e7, 1e8, 1e9, 1e10)
-MONEY: Final = ("[dollars]", "[thousands]", "[millions]", "[hundreds-of-millions]", "[billion]", "[billions]")
+_MONEY: Final = ("[dollars]", "[thousands]", "[millions]", "[hundreds-of-millions]", "[billion]", "[billions]")
 MARKS: Final = (
-    *MONEY,
+    *_MONEY,
     *("[number]", "[many]", "[year]", "[percent]", "[large-percent]", "[minus]", "[plus]"),
     *("[above]", "[below]", "[equal]"),
 )
 
 _RANGE: Final = re.compile(r" ?(?:-|–|to|and) ?")
-_FROM: Final = re.compile(r"\b(?:from|between) (?:[a-z]+ ){0,3}$")
+_FROM: Final = re.compile(r"\bfrom (?:[a-z]+ ){0,3}$")
 # Between a figure and the one that it is measured against.
 _AGAINST: Final = re.compile(
     r"\b(?:vs|versus|v|from|compared|against|est|ests|estimates?|estimated|consensus|exp|expected|expectations?|"
@@ -41,6 +41,7 @@ class _Figure(NamedTuple):
     scale: float
     kind: str  # "money", "percent", "year" or "number"
     marks: str
+    is_range: bool = False
 
 
 def mark_figures(text: str) -> str:
@@ -49,7 +50,7 @@ def mark_figures(text: str) -> str:
     "eps $1.63 vs $1.42 est" becomes "eps [dollars] [above] vs [dollars] est". The mark always says where the new
     figure stands against the old or expected one, whichever comes first.
     """
-    figures = _join_ranges(text, [_read(match) for match in FIGURE.finditer(text)])
+    figures = _join_ranges(text, [_read(match) for match in _FIGURE.finditer(text)])
     outcomes = _compare(text, figures) if len(figures) > 1 else {}
     pieces, position = [], 0
     for index, figure in enumerate(figures):
@@ -59,41 +60,57 @@ def mark_figures(text: str) -> str:
 
 
 def _read(match: re.Match[str]) -> _Figure:
-    lead, currency, sign, digits, close, unit, letter = match.groups()
-    unit = unit or letter or ""
+    lead, currency, sign, digits, close, word, letter = match.groups()
+    unit = word or letter or ""
     scale = _SCALES.get(unit[:2]) or _SCALES.get(unit[:1], 1.0)
     size = float(digits.replace(",", "")) * scale
-    bracketed = bool(close) and "(" in (lead, sign)
-    negative = "-" in (lead, sign) or (bracketed and (sign == "(" or "." in digits))
-    if unit[:1] in ("%", "p"):
-        kind, marks = "percent", "[large-percent]" if size >= 10 else "[percent]"
-    elif currency or scale < 1:
-        kind, marks = "money", MONEY[bisect(_MONEY_STEPS, size)]
-    elif len(digits) == 4 and 1980 <= size <= 2060 and not unit:
-        kind, marks = "year", "[year]"
-    else:
-        kind, marks = "number", MONEY[bisect(_MONEY_STEPS, size)] if scale > 1e3 else "[many]" if size >= 1000 else "[number]"
+    # Accountants bracket a loss; "($90m)" and "(2)" are only asides.
+    negative = "-" in (lead, sign) or (bool(close) and (sign == "(" or (lead == "(" and "." in digits)))
+    kind, mark = _kind(size, digits, currency, unit)
     prefix = "[minus] " if negative else "[plus] " if lead == "+" else ""
-    return _Figure(match.start(), match.end(), -size if negative else size, scale, kind, prefix + marks)
+    return _Figure(match.start(), match.end(), -size if negative else size, scale, kind, prefix + mark)
+
+
+def _kind(size: float, digits: str, currency: str, unit: str) -> tuple[str, str]:
+    """What a figure measures, and the mark of its size."""
+    if unit.startswith(("%", "p")):
+        return "percent", "[large-percent]" if size >= 10 else "[percent]"
+    if currency or unit.startswith("c"):
+        return "money", _MONEY[bisect(_MONEY_STEPS, size)]
+    if unit and size >= 1e6:
+        return "number", _MONEY[bisect(_MONEY_STEPS, size)]
+    if len(digits) == 4 and 1980 <= size <= 2060:
+        return "year", "[year]"
+    return "number", "[many]" if size >= 1000 else digits if len(digits) == 1 else "[number]"
 
 
 def _join_ranges(text: str, figures: list[_Figure]) -> list[_Figure]:
     """Read "$5.80-$6.00" as one figure, its midpoint. "from $5 to $6" stays two, unless a range came before it."""
     joined: list[_Figure] = []
-    after_range = False
     for high in figures:
         low = joined[-1] if joined else None
-        if low and "year" not in (low.kind, high.kind) and _RANGE.fullmatch(link := text[low.end : high.start]):
-            is_move = "to" in link and not after_range and _FROM.search(text, max(0, low.start - 40), low.start)
-            if not is_move:
-                start = low.value * high.scale if low.scale == 1 and high.scale > 1 else low.value
-                kind = low.kind if high.kind == "number" else high.kind
-                marks = low.marks if high.kind == "number" and high.scale == 1 else high.marks
-                joined[-1] = _Figure(low.start, high.end, (start + high.value) / 2, high.scale, kind, marks)
-                after_range = True
-                continue
-        joined.append(high)
+        if (
+            low is None
+            or low.is_range
+            or "year" in (low.kind, high.kind)
+            or not _RANGE.fullmatch(text, low.end, high.start)
+        ) or (_is_move(text, low, high) and not (len(joined) > 1 and joined[-2].is_range)):
+            joined.append(high)
+        else:
+            start = low.value * high.scale if low.scale == 1 else low.value  # "$2.1-2.3b"
+            kind = low.kind if high.kind == "number" else high.kind
+            marks = low.marks if high.kind == "number" and high.scale == 1 else high.marks
+            joined[-1] = _Figure(low.start, high.end, (start + high.value) / 2, high.scale, kind, marks, is_range=True)
     return joined
+
+
+def _is_move(text: str, old: _Figure, new: _Figure) -> bool:
+    """Whether the two figures stand in "from OLD to NEW"."""
+    return text[old.end : new.start].rstrip().endswith(" to") and _follows(_FROM, text, old)
+
+
+def _follows(words: re.Pattern[str], text: str, figure: _Figure) -> bool:
+    return bool(words.search(text, max(0, figure.start - _LONGEST_LINK), figure.start))
 
 
 def _compare(text: str, figures: list[_Figure]) -> dict[int, str]:
@@ -105,7 +122,7 @@ def _compare(text: str, figures: list[_Figure]) -> dict[int, str]:
         link = text[left.end : right.start]
         if _comparable(left, right) and len(link) <= _LONGEST_LINK and not _MARGIN.search(link):
             first, second = _signed(text, left), _signed(text, right)
-            if link.rstrip().endswith(" to") and _FROM.search(text, max(0, left.start - 40), left.start):
+            if _is_move(text, left, right):
                 outcomes[right_index] = _outcome(second, first)
                 del amounts[0]
             elif _AGAINST.search(link):
@@ -119,13 +136,14 @@ def _comparable(left: _Figure, right: _Figure) -> bool:
     """Whether two figures can measure one thing: earnings per share are not compared with sales."""
     if (left.kind == "percent") != (right.kind == "percent"):
         return False
+    small, large = sorted((abs(left.value), abs(right.value)))
     if (left.scale > 1) != (right.scale > 1):
-        return abs(left.value) < 20 * abs(right.value) and abs(right.value) < 20 * abs(left.value)
-    return left.kind == right.kind or left.scale > 1 or max(abs(left.value), abs(right.value)) < 3 * min(abs(left.value), abs(right.value))
+        return large < 20 * small
+    return left.kind == right.kind or left.scale > 1 or large < 3 * small
 
 
 def _signed(text: str, figure: _Figure) -> float:
-    is_loss = _LOSS.search(text, max(0, figure.start - 40), figure.start) or text.startswith(" loss", figure.end)
+    is_loss = _follows(_LOSS, text, figure) or text.startswith(" loss", figure.end)
     return -abs(figure.value) if is_loss else figure.value
 
 

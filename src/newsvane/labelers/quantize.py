@@ -19,7 +19,9 @@ Array = NDArray[Any]
 
 # Without VNNI, x86 adds pairs of products in 16 bits. 2 * 255 * 64 fits; full-range weights would saturate.
 _LARGEST_WEIGHT: Final = 64
-_CONTRIB: Final = "com.microsoft"
+_WIDEST_CHANNEL: Final = 3.5
+CONTRIB: Final = "com.microsoft"
+"""The domain of ONNX Runtime's own operators."""
 
 
 def quantize(model: onnx.ModelProto, sample: pl.Series) -> onnx.ModelProto:
@@ -38,8 +40,8 @@ def quantize(model: onnx.ModelProto, sample: pl.Series) -> onnx.ModelProto:
     for source, readers in products.items():
         rewrite.add_products(source, readers, *ranges[source])
     rewrite.apply()
-    if _CONTRIB not in {opset.domain for opset in model.opset_import}:
-        model.opset_import.append(helper.make_opsetid(_CONTRIB, 1))
+    if CONTRIB not in {opset.domain for opset in model.opset_import}:
+        model.opset_import.append(helper.make_opsetid(CONTRIB, 1))
     return model
 
 
@@ -93,7 +95,7 @@ class _Rewrite:
             weights = self._store(f"{reader.input[1]}.int8", np.round(balanced / scales).astype(np.int8))
             inputs = [f"{source}.uint8", weights, scale, self._store(f"{reader.input[1]}.scales", scales), zero, ""]
             bias, output = self._absorb_bias(reader.output[0], matrix.shape[1])
-            nodes.append(helper.make_node("MatMulIntegerToFloat", [*inputs, bias], [output], domain=_CONTRIB))
+            nodes.append(helper.make_node("MatMulIntegerToFloat", [*inputs, bias], [output], domain=CONTRIB))
             self._replacements[reader.output[0]], nodes = nodes, []
 
     def apply(self) -> None:
@@ -121,8 +123,10 @@ class _Rewrite:
 def _balance(reach: Array, matrices: Sequence[Array]) -> Array:
     """Per-channel factors that share outliers between activations and weights (SmoothQuant, Xiao et al. 2023)."""
     weight_reach = np.max([np.abs(matrix).max(axis=1) for matrix in matrices], axis=0)
-    factors: Array = np.sqrt(np.maximum(weight_reach, 1e-6) / np.maximum(reach, np.median(reach) / 2 + 1e-6))
-    return factors.astype(np.float32)
+    factors = np.sqrt(np.maximum(weight_reach, 1e-6) / np.maximum(reach, np.median(reach) / 2 + 1e-6))
+    # A few huge channels must not set the step for all the others.
+    capped: Array = np.minimum(factors, _WIDEST_CHANNEL * np.median(reach * factors) / np.maximum(reach, 1e-6))
+    return capped.astype(np.float32)
 
 
 def _replace(field: Any, items: Iterable[Any]) -> None:

@@ -1,8 +1,7 @@
 """From a masked headline to the built-in model's token ids. Training and labelling share this one path."""
 
 from collections.abc import Sequence
-from pathlib import Path
-from typing import Final, Self
+from typing import Final
 
 import polars as pl
 from tokenizers.models import WordPiece
@@ -22,7 +21,7 @@ OPENING, CLOSING, UNKNOWN = "[cls]", "[sep]", "[unk]"
 _LONGEST_TEXT: Final = 1000
 _WORD: Final = r"\[[a-z-]+\]|'s\b|[\p{L}\p{N}]+|[^\s\p{L}\p{N}]"
 _REWRITES: Final = (
-    (r"[\p{Mn}\p{Cf}®™*\"“”]|https?://\S+", ""),
+    (r"[\p{Mn}\p{Cf}®™\ufffd*\"“”]|https?://\S+", ""),
     (r"[‘’`]", "'"),
     (r"[–—−]|--+", "-"),
     (r"\bu\.s\.?", "us "),
@@ -51,10 +50,6 @@ class Vocabulary:
         self.tokens = tuple(tokens)
         self._ids = {token: index for index, token in enumerate(tokens)}
         self._splitter = WordPiece(self._ids, unk_token=UNKNOWN, max_input_chars_per_word=40)
-
-    @classmethod
-    def read(cls, path: Path) -> Self:
-        return cls(path.read_text(encoding="utf-8").splitlines())
 
     def pieces(self, word: str) -> list[int]:
         """The ids of one word."""
