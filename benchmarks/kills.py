@@ -9,14 +9,12 @@ from tests.support.kills import kill_trial
 
 
 def run(shared: Path) -> dict[str, Any]:
-    # A few more than 50, since a late kill can find the run already over.
     with tempfile.TemporaryDirectory() as scratch:
-        outcomes = kill_trial(Path(scratch), kills=56, tickers=160, labeler="impact")
-    landed = [outcome for outcome in outcomes if outcome["landed"]]
+        outcomes = kill_trial(Path(scratch), kills=50, tickers=160, labeler="impact")
     return {
-        "kills": len(landed),
-        "same_tables_as_undisturbed": sum(outcome["same"] for outcome in landed),
-        "distinct_points_among_the_commits": len({(outcome["night"], outcome["commits"]) for outcome in landed}),
+        "kills": len(outcomes),
+        "unlike_an_undisturbed_run": [outcome for outcome in outcomes if outcome["exit"] or outcome["differing"]],
+        "distinct_points_among_the_commits": len({(outcome["night"], outcome["commits"]) for outcome in outcomes}),
     }
 
 

@@ -17,7 +17,8 @@ WITH_SMALL_FILES = (
 
 
 def test_a_killed_run_ends_as_an_undisturbed_one(tmp_path):
-    assert [outcome["same"] for outcome in kill_trial(tmp_path, kills=1, tickers=8, labeler="vader", seed=1)] == [True]
+    (outcome,) = kill_trial(tmp_path, kills=1, tickers=8, labeler="vader", seed=1)
+    assert (outcome["exit"], outcome["differing"]) == (0, [])
 
 
 def test_so_does_one_that_stops_before_any_one_commit(project, services, tmp_path, monkeypatch):

@@ -3,9 +3,11 @@
 import os
 import random
 import shutil
+import signal
 import subprocess
 import sys
 import time
+from itertools import islice
 
 import polars as pl
 
@@ -24,9 +26,9 @@ DEEDS = (
 
 
 def kill_trial(folder, kills, tickers, labeler, seed=0):
-    """For each kill: whether it landed, the tables begun by then, and whether the end state is the undisturbed one.
+    """For each kill: the commits made by then, the second run's exit code, and the tables that end up differing.
 
-    Kills alternate between a first night and a later one, on which small files are due to be compacted.
+    Half of the kills hit a first night and half a later one, on which small files are due to be compacted.
     """
     draw = random.Random(seed)
     companies = [Company(f"ZQ{n}X", f"Zorq{n}vane") for n in range(tickers)]
@@ -41,21 +43,29 @@ def kill_trial(folder, kills, tickers, labeler, seed=0):
                 for deed in draw.choices(DEEDS, k=3)
             )
         )
-        outcomes = []
-        for start, count in (("first", (kills + 1) // 2), ("later", kills // 2)):
-            if not count:
-                continue
-            calm = shutil.copytree(folder / start, folder / f"{start}-calm")
-            seconds = _run(calm, services)[1]
-            expected = contents(Project(calm))
-            for _ in range(count):
-                home = shutil.copytree(folder / start, folder / "killed")
-                landed = _run(home, services, kill_after=draw.uniform(0, seconds))[0] == -9
-                commits = len(list(home.glob("store/*/_delta_log/*.json")))
-                same = _run(home, services)[0] == 0 and contents(Project(home)) == expected
-                outcomes.append({"night": start, "landed": landed, "commits": commits, "same": same})
-                shutil.rmtree(home)
-        return outcomes
+        nights = {"first": (kills + 1) // 2, "later": kills // 2}
+        return [
+            outcome
+            for night, count in nights.items()
+            for outcome in islice(_kills(folder / night, services, draw), count)
+        ]
+
+
+def _kills(start, services, draw):
+    calm = shutil.copytree(start, start.with_name(f"{start.name}-calm"))
+    seconds, expected = _run(calm, services)[1], contents(Project(calm))
+    while True:
+        home = shutil.copytree(start, start.with_name("killed"))
+        code, took = _run(home, services, kill_after=draw.uniform(0, seconds))
+        outcome = {"night": start.name, "commits": len(list(home.glob("store/*/_delta_log/*.json")))}
+        if code == -signal.SIGKILL:
+            outcome["exit"] = _run(home, services)[0]
+            outcome["differing"] = [name for name, rows in contents(Project(home)).items() if rows != expected[name]]
+        shutil.rmtree(home)
+        if code == -signal.SIGKILL:
+            yield outcome
+        else:  # the run was over first, so the moment is drawn again
+            seconds = took
 
 
 def _season(home, services, companies):
