@@ -28,6 +28,7 @@ _NOTICES = (
     r"|edited transcript of|analyst blog highlights|ihs markit score report"
 )
 _UNNAMED = [relevance.NOT_NAMED, relevance.ONLY_SPEAKER, relevance.REROUTED_AWAY]
+_REPEAT = "repeat"
 _KEYS = ("day", "ticker")
 _KEPT = pl.col("dropped").is_null()
 
@@ -106,18 +107,26 @@ def _screened(headlines: pl.DataFrame, universe: Universe, recipe: Recipe) -> pl
         blank = pl.when(pl.col("headline").is_null()).then(pl.lit(relevance.NO_HEADLINE))
         dropped = blank.when(pl.col("ticker").is_null()).then(pl.lit(relevance.NO_COMPANY))
         return headlines.with_columns(masked="headline", added=pl.lit(False), dropped=dropped)
+    # The cheap tests go first, so that the gate and the search for repeats read fewer rows.
+    plain = (
+        pl.when(pl.col("headline").is_null() | pl.col("published").is_null())
+        .then(None)
+        .when(~pl.struct("ticker", "name", "published", "headline").is_first_distinct())
+        .then(pl.lit(_REPEAT))
+        .when(pl.col("headline").str.contains(f"(?i-u){_NOTICES}"))
+        .then(pl.lit("noise: machine-made notice"))
+    )
+    rows = headlines.with_columns(masked="headline", added=pl.lit(False), dropped=plain)
+    gated = _gated(rows.filter(_KEPT).select(headlines.columns), universe, recipe)
+    return pl.concat([gated.select(rows.columns), rows.filter(~_KEPT)])
+
+
+def _gated(headlines: pl.DataFrame, universe: Universe, recipe: Recipe) -> pl.DataFrame:
     rows = relevance.run_gate(headlines, universe)
     if not recipe.gate:
         rows = rows.filter(~pl.col("added")).with_columns(pl.col("passed") | pl.col("gate_reason").is_in(_UNNAMED))
-    dropped = (
-        pl.when(~pl.col("passed"))
-        .then("gate_reason")
-        .when(pl.col("headline").str.to_lowercase().str.contains(_NOTICES))
-        .then(pl.lit("noise: machine-made notice"))
-        .when(pl.col("repeat_of").is_not_null())
-        .then(pl.lit("repeat"))
-    )
-    return mark_repeats(rows).select(*headlines.columns, "masked", "added", dropped=dropped)
+    repeat = pl.when(pl.col("repeat_of").is_not_null()).then(pl.lit(_REPEAT))
+    return mark_repeats(rows).with_columns(dropped=pl.when("passed").then(repeat).otherwise("gate_reason"))
 
 
 def _placed(rows: pl.DataFrame, calendar: TradingCalendar) -> pl.DataFrame:
