@@ -1,4 +1,4 @@
-"""How many reaction targets survive the masks on real minute bars, filings and headlines, and how long that takes."""
+"""How many reaction targets survive the masks on real minute bars and filings, and how long that takes."""
 
 import json
 import tempfile
@@ -9,20 +9,6 @@ import polars as pl
 
 from benchmarks.harness import main, run_command
 from newsvane.returns.reactions import HORIZONS
-
-
-def run(shared: Path) -> dict[str, Any]:
-    intraday, filings, cmin = (shared / "data" / name for name in ("intraday", "filings", "cmin"))
-    with tempfile.TemporaryDirectory() as scratch:
-        universe = Path(scratch) / "universe.csv"
-        universe.write_text(_INTRADAY_COMPANIES)
-        bars = ("--minute-bars", intraday / "bars_1m.csv.gz", "--universe", universe)
-        return {
-            "intraday": _targets(intraday / "headlines.csv", *bars),
-            "filings": _targets(filings / "filings.csv"),
-            "cmin": _targets(cmin / "headlines.csv.gz", "--universe", cmin / "universe.csv"),
-        }
-
 
 _INTRADAY_COMPANIES = """ticker,name
 AAPL,Apple
@@ -37,6 +23,18 @@ ORCL,Oracle
 QQQ,Invesco QQQ
 TSLA,Tesla
 """
+
+
+def run(shared: Path) -> dict[str, Any]:
+    intraday, filings = shared / "data/intraday", shared / "data/filings"
+    with tempfile.TemporaryDirectory() as scratch:
+        universe = Path(scratch) / "universe.csv"
+        universe.write_text(_INTRADAY_COMPANIES)
+        bars = ("--minute-bars", intraday / "bars_1m.csv.gz", "--universe", universe)
+        return {
+            "intraday": _targets(intraday / "headlines.csv", *bars),
+            "filings": _targets(filings / "filings.csv"),
+        }
 
 
 def _targets(source: Path, *options: object) -> dict[str, Any]:
