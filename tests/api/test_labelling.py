@@ -5,6 +5,7 @@ import pytest
 import newsvane
 from newsvane import InputError, LabelerInfo
 from newsvane.api import label_parts
+from newsvane.api.labelling import has_failures
 
 NEWS = pl.DataFrame(
     [
@@ -129,3 +130,14 @@ def test_names_alone_are_matched_to_the_universe():
 def test_a_universe_that_fits_no_row_is_an_error():
     with pytest.raises(InputError, match="None of the headlines' tickers"):
         newsvane.label(NEWS.drop("name"), universe=pl.DataFrame({"ticker": ["ZZZ"], "name": ["Zed"]}))
+
+
+def test_only_our_own_status_column_tells_of_failures():
+    for theirs, fail, expected in (("failed", "\0", False), ("labelled", "good stock", True)):
+        given = NEWS.with_columns(pl.lit(theirs).alias("earlier.status"))
+        assert has_failures(newsvane.label(given, labeler=Scripted(fail=fail))) == expected
+
+
+def test_labels_are_not_written_into_the_folder_being_read(news_file):
+    with pytest.raises(InputError, match="part of it"):
+        newsvane.label_file(news_file.parent, news_file.with_name("labels.csv"))

@@ -6,7 +6,7 @@ import pytest
 from newsvane import InputError
 from newsvane.core.mentions import mask_targets
 from newsvane.core.names import short_names
-from newsvane.core.universe import Company, Universe, normalise_ticker, read_universe
+from newsvane.core.universe import Company, Universe, normalise_ticker, read_universe, universe_for
 
 
 @pytest.mark.parametrize(
@@ -20,6 +20,12 @@ from newsvane.core.universe import Company, Universe, normalise_ticker, read_uni
         ("Texas Instruments", "Texas Instruments", "Texas"),
         ("General Dynamics Corp", "General Dynamics", "General"),
         ("Meta Platforms, Inc.", "Facebook", "Platforms"),
+        ("Apple Inc. Common Stock", "Apple", "Common Stock"),
+        ("ALPHABET INC-CL A", "Google", "CL A"),
+        ("U.S. Bancorp", "US Bancorp", "Bancorp"),
+        ("Northern Trust", "Northern Trust", "Northern"),
+        ("UNITED THERAPEUTICS CORP", "UNITED THERAPEUTICS", "UNITED"),
+        ("W. W. Grainger", "Grainger", "W."),
         ("Alphabet Inc. (Class A)", "Google", "Class"),
     ],
 )
@@ -38,6 +44,22 @@ def test_short_names(name, expected, never):
         ("JNJ", "Johnson & Johnson", "Johnson and Johnson, J&J", "[TARGET], [TARGET]"),
         ("BRK-B", "Berkshire Hathaway", "Buffett sells; $brk.b flat", "[BRAND] sells; [TARGET] flat"),
         ("LOW", "Lowe's", "Beats for TGT, LOW at a new low", "Beats for TGT, [TARGET] at a new low"),
+        ("MCD", "MCDONALDS CORP", "McDonald's sales rise", "[TARGET] sales rise"),
+        ("LOW", "LOWES COMPANIES INC", "Lowe's sales rise", "[TARGET] sales rise"),
+        ("ORLY", "O REILLY AUTOMOTIVE INC", "O'Reilly sales rise", "[TARGET] sales rise"),
+        ("GAP", "GAP INC", "Gap sales rise", "[TARGET] sales rise"),
+        ("JBHT", "HUNT J B TRANSPORT SERVICES INC", "J.B. Hunt sales rise", "[TARGET] sales rise"),
+        ("COF", "CAPITAL ONE FINANCIAL CORP", "Capital One sales rise", "[TARGET] sales rise"),
+        ("GIS", "GENERAL MILLS INC", "General Mills sales rise", "[TARGET] sales rise"),
+        ("AAPL", "Apple Inc.", "apple sales rise", "[TARGET] sales rise"),
+        ("TGT", "Target Corp", "Will Target Beat?", "Will [TARGET] Beat?"),
+        ("TGT", "Target Corp", "Q3 2021 Target Corp Earnings", "Q3 2021 [TARGET] Earnings"),
+        ("ARM", "Arm Holdings", "SoftBank's Arm files", "SoftBank's [TARGET] files"),
+        ("SHEL", "Shell plc", "Zorbel sells wells to Shell", "Zorbel sells wells to [TARGET]"),
+        ("SPGI", "S&P Global", "S&P 500 dips; S&P Global up", "S&P 500 dips; [TARGET] up"),
+        ("NDAQ", "Nasdaq, Inc.", "Zorbel (NASDAQ:ZRB) joins Nasdaq 100", "Zorbel (NASDAQ:ZRB) joins Nasdaq 100"),
+        ("UAL", "United Airlines", "United cuts United States routes", "[TARGET] cuts United States routes"),
+        ("COO", "Cooper Companies", "Zorbel names COO", "Zorbel names COO"),
         ("Q", "Q+ (a)* [b", "Q+ [TARGET] nothing", "Q+ [target] nothing"),
     ],
 )
@@ -47,6 +69,7 @@ def test_masking(ticker, name, headline, masked):
 
 def test_ticker_spellings():
     assert {normalise_ticker(text) for text in ("BRK.B", "brk-b", "$BRK/B", "NYSE: BRK.B", "BRK B")} == {"BRK-B"}
+    assert {normalise_ticker(text) for text in ("aapl.us", "AAPL:US", "AAPL.O", "AAPL UW Equity")} == {"AAPL"}
     assert normalise_ticker("bp.l") == "BP.L"
 
 
@@ -69,3 +92,14 @@ def test_a_symbol_with_no_known_name_is_an_error():
 def test_two_holders_of_a_symbol_must_not_overlap():
     with pytest.raises(InputError, match="ZZZ is listed twice"):
         read_universe(pl.DataFrame({"ticker": ["ZZZ", "ZZZ"], "name": ["Zed One", "Zed Two"]}))
+
+
+def test_a_universe_as_pandas_and_databases_write_it():
+    row = {"ticker": ["A"], "name": ["Acme"], "synonyms": ["['One', 'Two']"], "valid_to": ["9999-12-31"]}
+    assert read_universe(pl.DataFrame(row)).companies == (Company("A", "Acme", ("One", "Two")),)
+
+
+def test_a_name_column_that_holds_the_publisher_is_refused():
+    with pytest.raises(InputError, match="--column name="):
+        universe_for(pl.DataFrame({"ticker": ["AAPL", "MSFT"], "name": "Daily Wire Desk"}), None)
+    assert len(universe_for(pl.DataFrame({"ticker": ["GOOG", "GOOGL"], "name": "Google"}), None).companies) == 2

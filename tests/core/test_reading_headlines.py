@@ -1,5 +1,6 @@
 import csv
 import gzip
+import json
 from datetime import UTC, datetime
 
 import pandas as pd
@@ -65,6 +66,13 @@ def stamped(first, second, column="published_utc"):
         stamped("1709649000", "1711400700000", "timestamp"),
         stamped("45356.604166667", "45376.878472222"),
         stamped("20240305T143000", "20240325T210500"),
+        stamped("202403051430", "202403252105"),
+        stamped("Tue Mar 05 14:30:00 +0000 2024", "Mon Mar 25 21:05:00 +0000 2024", "created_at"),
+        CLEAN.replace("up\n", "up,\n").replace("shuts\n", "shuts,\n"),
+        CLEAN.replace("BRK-B", "['BRK.B']"),
+        CLEAN.replace("Profit up", '"Profit\nup"'),
+        "ticker,published,date,time,timestamp,headline\n"
+        "BRK-B,,2024-03-05,09:30,2024-03-05T14:30Z,Profit up\nNA,,2024-03-25,17:05,2024-03-25T21:05Z,Café shuts\n",
     ],
 )
 def test_files_as_people_save_them(saved, content):
@@ -103,6 +111,8 @@ def test_a_pandas_frame_with_a_zoned_index():
         ("5-Mar-24", "25-Mar-24"),
         ("2024-03-05 23:00:00", "2024-03-25 23:00:00"),
         ("2024-03-05T08:00:00Z", "2024-03-25T07:00:00Z"),
+        ("2024-03-05T05:00:00Z", "2024-03-25T04:00:00Z"),
+        ("2024-03-04T19:00:00-05:00", "2024-03-24T20:00:00-04:00"),
     ],
 )
 def test_dates_and_placeholder_stamps_are_dates_and_need_no_zone(saved, first, second):
@@ -115,6 +125,7 @@ def test_dates_and_placeholder_stamps_are_dates_and_need_no_zone(saved, first, s
     [
         (CLEAN.replace("_utc", ""), "row 1.*--timezone", {"timezone": "UTC"}),
         (CLEAN.replace("headline", "words"), "--column headline=NAME", {"columns": {"headline": "words"}}),
+        (stamped("24-03-05 14:30", "24-03-25 21:05"), "dmy or ymd", {"date_order": "ymd"}),
         (CLEAN.encode("cp1252"), "--encoding", {"encoding": "cp1252"}),
         (CLEAN.encode("utf-16"), "--encoding", {"encoding": "utf-16"}),
     ],
@@ -138,6 +149,10 @@ def test_an_ambiguous_date_is_never_guessed(saved):
         ("", "empty"),
         (CLEAN.replace("Profit up", "Profit up, again"), "4 fields"),
         (CLEAN.replace("Profit up", '"Profit up'), "never closes"),
+        ('name,headline,source\nAcme,One,"Wire\nAcme,Two,Wire\n', "line 2 and never closes"),
+        ('headline\tticker\n"One\tA\nA 5" disk\tB\n', "line 2 and never closes"),
+        (stamped("2024-03-05 13:30 AM", "2024-03-06"), "row 1"),
+        (CLEAN.replace("published_utc", "time UTC+8"), "no date or time column"),
         (stamped("2024-03-05", "yesterday"), "row 2.*'yesterday'"),
         (stamped("2024-03-05", "2024-02-30"), "row 2"),
         (CLEAN.replace("Profit up", "x" * 10_001), "at most 10,000"),
@@ -203,3 +218,47 @@ def test_midnight_among_real_times_is_a_date_unless_the_file_says_otherwise(save
         found = read(saved("\n".join([f"ticker,published,headline,{last}", *rows])))
         assert [row[3] for row in found] == expected
     assert found[1][2] == datetime(2024, 3, 6, tzinfo=UTC)
+
+
+def test_the_time_of_collection_does_not_replace_the_date_of_publication(saved):
+    rows = read(saved("ticker,published,created_at,headline\nA,2024-03-05,2025-01-01T10:00Z,One\n"))
+    assert rows[0][2:] == (datetime(2024, 3, 5, tzinfo=UTC), "date")
+
+
+def test_named_date_and_time_columns_are_joined_and_a_wrong_role_is_refused(saved):
+    path = saved("ticker,d,t,text,words\nA,2024-03-05,17:30,Body,One\n")
+    assert read(path, columns={"date": "d", "time": "t"}, timezone="UTC")[0][2].hour == 17
+    with pytest.raises(InputError, match="--column headline=words"):
+        read(path, columns={"title": "words"})
+
+
+def test_an_offset_in_a_column_name_is_not_utc(saved):
+    with pytest.raises(InputError, match="--timezone"):
+        read(saved(CLEAN.replace("_utc", " UTC+8")), columns={"published": "published UTC+8"})
+
+
+def test_pandas_columns_of_mixed_and_odd_types(tmp_path):
+    times = pd.to_datetime(["2024-03-05 20:00+05:30", "2024-03-26 02:35+05:30"])
+    frame = pd.DataFrame({"ticker": [7203.0, "NA"], "date": times, "headline": "One", "x": [{"a": 1}, [1]]})
+    frame.drop(columns="x").astype({"ticker": str}).to_parquet(tmp_path / "a.parquet")
+    for source in (frame, tmp_path / "a.parquet"):
+        assert [row[::2] for row in read(source)] == [("7203", EXPECTED[0][2]), ("NA", EXPECTED[1][2])]
+    with pytest.raises(InputError, match=r"row 2.*no zone"):
+        read(frame.assign(date=[times[0], pd.Timestamp("2024-03-25 17:05")]))
+
+
+def test_json_fields_of_mixed_types_become_text(saved):
+    lines = [json.dumps({"flag": True, "extra": {}}), json.dumps({"flag": 1, "extra": None})]
+    assert read_table(saved("\n".join(lines), "a.jsonl")).frame.rows() == [("true", "{}"), ("1", None)]
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.jsonl", "a.xlsx"])
+def test_bytes_are_written_as_hexadecimal(tmp_path, name):
+    write_table(pl.DataFrame({"ticker": ["A"], "digest": [b"\xff"]}), tmp_path / name)
+    assert read_table(tmp_path / name).frame.rows() == [("A", "ff")]
+
+
+def test_a_ragged_row_early_in_a_long_file_exits_cleanly(saved, cli):
+    path = saved(CLEAN.replace("Profit up", "Profit, up") + "A,2024-03-05,A headline of some length\n" * 600_000)
+    done = cli("label", path, "--out", "out.csv")
+    assert (done.returncode, done.stderr.count("\n"), "row 1 has 4 fields" in done.stderr) == (2, 1, True)

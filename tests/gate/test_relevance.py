@@ -101,3 +101,13 @@ def test_every_row_is_decided_with_a_reason_and_by_itself(headlines, ticker):
     assert rows["gate_reason"].null_count() == 0
     assert rows["added"].sum() == rows["rerouted_to"].count()
     assert gate(headlines[-1:], ticker).drop("row").row(0) == given_rows.drop("row").row(-1)
+
+
+def test_a_namesake_draws_no_headline_from_another_ticker():
+    universe = Universe([Company("NRVN", "Norvane"), Company("TRV", "Travelers"), Company("TSN", "Tyson Foods")])
+    headlines = ["Travelers face delays", "Crowd cheers Tyson", "Travelers profit doubles", "Tyson Foods shuts plant"]
+    assert gate(headlines, universe=universe)["rerouted_to"].to_list()[:4] == [None, None, "TRV", "TSN"]
+
+
+def test_a_name_that_only_contains_a_brokers_is_no_broker():
+    assert gate(["HubSpot upgrades platform"], "HUBS", universe=Universe([Company("HUBS", "HubSpot")]))["passed"].item()

@@ -6,6 +6,8 @@ from newsvane.gate.repeats import mark_repeats
 from tests.support.gating import gate
 
 WIN = "Norvane wins $90M navy contract"
+RECALL = "Norvane recalls patrol boats over faulty fuel pumps in "
+HIRE = "Norvane board names veteran shipyard manager chief {} officer"
 
 
 def repeats(headlines, hours=None):
@@ -34,6 +36,8 @@ def test_a_reworded_copy_is_a_repeat(retold):
         ("Norvane Q2 EPS beats, sales miss", "Norvane Q2 EPS misses, sales beat"),
         ("Norvane EPS $1.63 vs $1.42 est.", "Norvane EPS $1.42 vs $1.63 est."),
         ("Norvane quarterly margin +5% on ship orders", "Norvane quarterly margin -5% on ship orders"),
+        (RECALL + "Germany", RECALL + "France"),
+        (HIRE.format("financial"), HIRE.format("operating")),
         ("Norvane sues Quillon over hull patents", "Quillon sues Norvane over hull patents"),
         (
             "Alder Maintains Buy on Norvane, Raises Price Target to $81",
@@ -67,3 +71,8 @@ def test_row_order_does_not_matter(shuffled):
         return {story: stories[first] for story, first in zip(stories, found, strict=True) if first is not None}
 
     assert firsts(shuffled) == firsts(STORIES)
+
+
+def test_two_brands_of_one_company_are_two_stories():
+    texts = ["Instagram hit by outage", "WhatsApp hit by outage", "Instagram hit by outage, sources say"]
+    assert mark_repeats(gate(texts, "META", [0, 1, 2]))["repeat_of"].to_list() == [None, None, 0]

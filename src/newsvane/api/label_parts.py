@@ -17,7 +17,7 @@ from newsvane.core.headlines import precision_column, read_pairs, read_published
 from newsvane.core.progress import progress
 from newsvane.core.reading import Reading
 from newsvane.core.schemas import HEADLINES, LABELS, conform
-from newsvane.core.tables import Source, Table, table_parts
+from newsvane.core.tables import Source, Table, joined, table_parts
 from newsvane.core.universe import Universe, universe_for
 from newsvane.gate.relevance import GATE_VERSION, run_gate
 from newsvane.gate.repeats import find_repeats
@@ -103,8 +103,8 @@ def label_in_parts(
     from filelock import FileLock, Timeout
 
     check_writable(out)
-    if Path(out).resolve() == Path(source).resolve():
-        raise InputError(f"{out} is the input. Write the labels to another file.")
+    if Path(source).expanduser().resolve() in (Path(out).resolve(), Path(out).resolve().parent):
+        raise InputError(f"{out} is the input, or would become part of it. Write the labels elsewhere.")
     folder = Path(out).resolve().with_name(f".{Path(out).name}.parts")
     folder.mkdir(parents=True, exist_ok=True)
     try:
@@ -214,7 +214,7 @@ def _even_parts(source: str | PathLike[str], reading: Reading, size: int) -> Ite
     """The file's rows in parts of one size, whatever sizes its format gives."""
     waiting, started = pl.DataFrame(), False
     for table in table_parts(source, reading):
-        waiting = pl.concat([waiting, table.frame], how="diagonal_relaxed")
+        waiting = joined([waiting, table.frame], table.origin)
         while waiting.height >= size:
             yield waiting.head(size)
             waiting, started = waiting.slice(size), True

@@ -1,6 +1,7 @@
 """Label headlines: a frame or one headline in memory, or a file of any size in parts."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 from os import PathLike
 
 import polars as pl
@@ -9,6 +10,7 @@ from newsvane.api.label_parts import LabelSummary, PartJob, label_in_parts, outp
 from newsvane.core.errors import InputError
 from newsvane.core.headlines import read_headlines
 from newsvane.core.reading import Reading
+from newsvane.core.schemas import LABELS
 from newsvane.core.tables import Source, read_table
 from newsvane.core.universe import Universe, universe_for
 from newsvane.gate.repeats import find_repeats
@@ -62,9 +64,10 @@ def _listed(labeler: Labelers) -> tuple[str | Labeler, ...]:
 
 
 def _pairs_about(headlines: object, ticker: str | None, name: str | None) -> pl.DataFrame:
-    if not isinstance(headlines, str | list | tuple):
-        raise InputError("ticker= and name= go with headline text. A file or frame gives them in columns.")
-    texts = pl.Series("headline", [headlines] if isinstance(headlines, str) else headlines, dtype=pl.String)
+    given = [headlines] if isinstance(headlines, str) else headlines
+    if not isinstance(given, list | tuple) or not all(isinstance(text, str | None) for text in given):
+        raise InputError("ticker= and name= go with a string or a list of them. A file or frame gives them in columns.")
+    texts = pl.Series("headline", given, dtype=pl.String)
     target = {key: pl.lit(value) for key, value in (("ticker", ticker), ("name", name)) if value is not None}
     return texts.to_frame().with_columns(**target).select(*target, "headline")
 
@@ -81,5 +84,8 @@ def describe(rows: pl.DataFrame) -> str:
 
 def has_failures(rows: pl.DataFrame) -> bool:
     """Whether any labeler left a row of `label`'s result unanswered."""
-    ours = [column for column in rows.columns if column.endswith(".status")] or ["status"]
+    # The input may have status columns of its own. Ours open each block of labels before our `rerouted_to`.
+    end = max(at for at, column in enumerate(rows.columns) if column.endswith("rerouted_to"))
+    blocks = (rows.columns[at] for at in range(end - len(LABELS), -1, -len(LABELS)))
+    ours = takewhile(lambda column: column.endswith("status"), blocks)
     return any((rows[column].cast(pl.String) == "failed").any() for column in ours)

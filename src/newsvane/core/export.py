@@ -65,7 +65,7 @@ def write_parts(frames: Iterable[pl.DataFrame], path: str | PathLike[str]) -> No
                 if kind in (".csv", ".tsv"):
                     text = as_csv(frame, "\t" if kind == ".tsv" else ",", header=position == 0)
                 else:
-                    text = frame.write_ndjson()
+                    text = frame.with_columns(pl.col(pl.Binary).bin.encode("hex")).write_ndjson()
                 stream.write(text.encode())
 
 
@@ -82,9 +82,11 @@ def _defused(text: pl.Expr) -> pl.Expr:
 
 
 def _flattened(frame: pl.DataFrame) -> pl.DataFrame:
-    """Lists, records and categories as plain text."""
+    """Lists, records, categories, bytes and durations as plain text."""
     return frame.with_columns(
         pl.col(pl.Categorical, pl.Enum).cast(pl.String),
+        pl.col(pl.Binary).bin.encode("hex"),
+        pl.col(pl.Duration).dt.to_string(),
         *(_nested_as_text(column) for column in frame if column.dtype.is_nested()),
     )
 

@@ -3,11 +3,10 @@
 import csv
 import gzip
 import io
-import re
+import json
 import zipfile
 import zlib
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any
@@ -16,13 +15,10 @@ import polars as pl
 
 from newsvane.core import limits
 from newsvane.core.errors import InputError
+from newsvane.core.headers import SAMPLE_ROWS, find_header, find_layout, usual_names_in
 
 PART_ROWS = 200_000
 _SAMPLE_CHARACTERS = 1 << 17
-_SEPARATORS = ",;\t|"
-_HEADER_WORD = re.compile(
-    r"(?i)\s*(ticker|symbol|date|datetime|timestamp|headline|title|name|company|open|close|adj.close|label|price)\s*"
-)
 
 
 def read_parts(path: Path, encoding: str) -> Iterator[pl.DataFrame]:
@@ -79,96 +75,81 @@ def _delimited(stream: IO[bytes], encoding: str) -> Iterator[pl.DataFrame]:
     from pyarrow import csv as arrow_csv
 
     text = io.TextIOWrapper(stream, encoding, newline="")
-    separator, header, lines_to_skip = _find_layout(text.read(_SAMPLE_CHARACTERS))
+    sample = text.read(_SAMPLE_CHARACTERS)
+    if "\x00" in sample:
+        raise UnicodeError
+    separator, header, lines_to_skip = find_layout(sample)
     text.seek(0)
     for _ in range(lines_to_skip):
         text.readline()
     ragged: list[Any] = []
+    spans_lines = False
 
     def on_ragged_row(row: Any) -> str:
-        blank = not row.text.strip(f' \t"{separator}')
-        ragged.extend([] if blank else [row])
-        return "skip" if blank else "error"
+        # Raising here would leave Arrow's read-ahead thread running at exit, which aborts Python. So the stream ends.
+        if row.text.strip(f' \t"{separator}'):
+            ragged.append(row)
+        return "skip"
 
     try:
         batches = arrow_csv.open_csv(
-            _Utf8(text),
+            _Utf8(text, lambda: bool(ragged)),
             arrow_csv.ReadOptions(column_names=header, block_size=limits.MAX_RECORD_BYTES, use_threads=False),
             arrow_csv.ParseOptions(delimiter=separator, newlines_in_values=True, invalid_row_handler=on_ragged_row),
             arrow_csv.ConvertOptions(column_types=dict.fromkeys(header, pa.string())),
         )
-        yield from (pl.DataFrame(batch).select(pl.all().replace("", None)) for batch in batches)
+        for frame in map(pl.DataFrame, batches):
+            spans_lines = spans_lines or any(column.str.contains(r"[\r\n]").any() for column in frame)
+            if not ragged:
+                yield frame.select(pl.all().replace("", None))
     except pa.ArrowInvalid as error:
-        if ragged:
-            raise ValueError(
-                f"row {ragged[0].number} has {ragged[0].actual_columns} fields but the header has {len(header)}:"
-                f" {ragged[0].text[:80]!r}. Put quotes around text that holds {separator!r}, or remove the row."
-            ) from None
         if "straddl" in str(error):
             raise ValueError(f"a row is over {limits.MAX_RECORD_BYTES >> 20} MB. Is a quote left open?") from None
         if "Empty CSV" not in str(error):
             raise
+    if ragged:
+        raise ValueError(_ragged_message(ragged[0], len(header), separator))
+    if spans_lines:
+        _refuse_open_quote(text, separator, lines_to_skip)
     yield pl.DataFrame(schema=dict.fromkeys(header, pl.String))
 
 
-class _Utf8(io.RawIOBase):
-    """Decoded text as the UTF-8 bytes that Arrow reads."""
+def _ragged_message(row: Any, width: int, separator: str) -> str:
+    fix = f"Put quotes around text that holds {separator!r}" if row.actual_columns > width else "Complete it"
+    return (
+        f"row {row.number} has {row.actual_columns} fields but the header has {width}:"
+        f" {row.text[:80]!r}. {fix}, or remove the row."
+    )
 
-    def __init__(self, text: IO[str]) -> None:
-        self._text = text
+
+class _Utf8(io.RawIOBase):
+    """Decoded text as the UTF-8 bytes that Arrow reads, until `stopped`."""
+
+    def __init__(self, text: IO[str], stopped: Callable[[], bool]) -> None:
+        self._text, self._stopped = text, stopped
 
     def readable(self) -> bool:
         return True
 
     def read(self, size: int = -1) -> bytes:
-        return self._text.read(size // 4).encode()  # a character takes at most four bytes
+        return b"" if self._stopped() else self._text.read(size // 4).encode()  # at most four bytes a character
 
 
-def _find_layout(sample: str) -> tuple[str, list[str], int]:
-    """The separator, the column names and the number of lines up to the end of the header."""
-    if "\x00" in sample:
-        raise UnicodeError
-    candidates = []
-    for separator in _SEPARATORS:
-        reader = csv.reader(io.StringIO(sample, newline=""), delimiter=separator)
-        numbered = [(row, reader.line_num) for row in islice(reader, 60)]
-        rows = [row for row, _ in numbered]
-        start, stop = _find_header(rows)
-        known = sum(bool(_HEADER_WORD.fullmatch(cell)) for cell in rows[start])
-        fitting = sum(len(row) == len(rows[start]) > 1 for row in rows)
-        candidates.append(((known, fitting), separator, _column_names(rows[start:stop]), numbered[stop - 1][1]))
-    return max(candidates, key=lambda candidate: candidate[0])[1:]
-
-
-def _find_header(rows: Sequence[Sequence[str]]) -> tuple[int, int]:
-    """The span of rows that holds the column names, below any title."""
-    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
-    if not any(filled):
-        raise ValueError("the file is empty.")
-    width = Counter(len(row) for row, count in zip(rows, filled, strict=True) if count).most_common(1)[0][0]
-    wide = [at for at, count in enumerate(filled) if 2 * count > max(filled) and len(rows[at]) >= width]
-    known = [sum(map(bool, map(_HEADER_WORD.fullmatch, row))) for row in rows[:12]]
-    # One usual name marks a header only at the very top; lower down it may be a word in the data.
-    named = [at for at, count in enumerate(known) if count > 1 or (count and at == 0 and filled[at] > 1)]
-    if named and named[0] == 0 and wide and any(known[at] > known[0] for at in wide[:1] if at < len(known)):
-        named = named[1:]  # a line such as "Ticker,AAPL" above the real header
-    start = next(iter(named or wide), filled.index(max(filled)))
-    # yfinance writes a row of fields, a row of tickers, and a row that only names the index.
-    third = rows[start + 2] if start + 2 < len(rows) else [""]
-    stacked = len(third) > 1 and third[0] in ("Date", "Datetime") and not any(third[1:])
-    return start, start + (3 if stacked else 1)
-
-
-def _column_names(header: Sequence[Sequence[str]]) -> list[str]:
-    names = [cell.strip() for cell in header[0]]
-    if len(header) == 3:  # spelled as pandas spells a two-level column
-        names = [header[2][0], *(str(pair) for pair in zip(header[0][1:], header[1][1:], strict=False))]
-    seen: Counter[str] = Counter()
-    unique = []
-    for position, name in enumerate(names, 1):
-        seen[name] += 1
-        unique.append(f"column_{position}" if not name else name if seen[name] == 1 else f"{name} ({seen[name]})")
-    return unique
+def _refuse_open_quote(text: IO[str], separator: str, lines_to_skip: int) -> None:
+    """Arrow lets a quote that never closes swallow the rows below it, without a word."""
+    csv.field_size_limit(limits.MAX_RECORD_BYTES)
+    text.seek(0)
+    reader = csv.reader(islice(text, lines_to_skip, None), delimiter=separator, strict=True)
+    while True:
+        line = reader.line_num + 1
+        try:
+            if next(reader, None) is None:
+                return
+        except csv.Error:
+            if reader.line_num > line:  # within one line, a stray quote loses nothing
+                raise ValueError(
+                    f"a quote opens on line {lines_to_skip + line} and never closes. Close it or remove it."
+                ) from None
 
 
 def _workbook(stream: IO[bytes], encoding: str) -> Iterator[pl.DataFrame]:
@@ -185,10 +166,9 @@ def _workbook(stream: IO[bytes], encoding: str) -> Iterator[pl.DataFrame]:
         grids = [sheet.to_polars() for sheet in sheets if sheet.height]
     except (zipfile.BadZipFile, fastexcel.FastExcelError) as error:
         raise ValueError(f"this is not a readable xlsx workbook ({error}).") from None
-    tops = [[[cell or "" for cell in row] for row in grid.head(60).iter_rows()] for grid in grids] or [[]]
-    chosen = next((at for at, top in enumerate(tops) if any(_HEADER_WORD.fullmatch(c) for r in top for c in r)), 0)
-    start, stop = _find_header(tops[chosen])
-    names = _column_names(tops[chosen][start:stop])
+    tops = [[[cell or "" for cell in row] for row in grid.head(SAMPLE_ROWS).iter_rows()] for grid in grids] or [[]]
+    chosen = next((at for at, top in enumerate(tops) if any(map(usual_names_in, top))), 0)
+    names, stop = find_header(tops[chosen])
     yield grids[chosen].slice(stop).rename(dict(zip(grids[chosen].columns, names, strict=True)))
 
 
@@ -196,10 +176,25 @@ def _json_lines(stream: IO[bytes], encoding: str) -> Iterator[pl.DataFrame]:
     text = io.TextIOWrapper(stream, encoding)
     lines = iter(lambda: text.readline(limits.MAX_RECORD_BYTES), "")
     while part := list(islice(map(_whole_line, lines), PART_ROWS)):
+        records = list(filter(str.strip, part))
         try:
-            yield pl.read_ndjson(io.StringIO("".join(filter(str.strip, part))), infer_schema_length=None)
-        except pl.exceptions.PolarsError as error:
-            raise ValueError(f"each line must be one JSON object ({str(error).splitlines()[0]}).") from None
+            frame = pl.read_ndjson(io.StringIO("".join(records)), infer_schema_length=None)
+        except pl.exceptions.PolarsError:
+            frame = None
+        # Fields of mixed types, and `{}`, fit no column type.
+        if frame is None or "Struct({})" in str(frame.dtypes):
+            frame = pl.DataFrame([_as_text(record) for record in records], infer_schema_length=None)
+        yield frame
+
+
+def _as_text(line: str) -> dict[str, str | None]:
+    try:
+        fields = json.loads(line).items()
+    except (ValueError, AttributeError, RecursionError):
+        raise ValueError(
+            f"each line must be one JSON object, and {line.strip()[:60]!r} is not. Save it as JSON Lines."
+        ) from None
+    return {key: value if isinstance(value, str | None) else json.dumps(value) for key, value in fields}
 
 
 def _whole_line(line: str) -> str:
@@ -209,11 +204,21 @@ def _whole_line(line: str) -> str:
 
 
 def _parquet(stream: IO[bytes], encoding: str) -> Iterator[pl.DataFrame]:
+    import pyarrow as pa
     from pyarrow import parquet
 
     file = parquet.ParquetFile(io.BytesIO(stream.read()) if isinstance(stream, gzip.GzipFile) else stream)
-    yield from map(pl.DataFrame, file.iter_batches(PART_ROWS))
-    yield pl.DataFrame(file.schema_arrow.empty_table())
+    schema = file.schema_arrow
+    for position, field in enumerate(schema):
+        if has_fixed_offset(field.type):
+            schema = schema.set(position, field.with_type(pa.string()))
+    yield from (pl.DataFrame(batch.cast(schema)) for batch in file.iter_batches(PART_ROWS))
+    yield pl.DataFrame(schema.empty_table())
+
+
+def has_fixed_offset(dtype: Any) -> bool:
+    """Whether an Arrow or pandas time type has a zone such as +05:30, which Polars cannot hold."""
+    return ":" in str(getattr(dtype, "tz", None))
 
 
 _READERS: dict[str, Callable[[IO[bytes], str], Iterator[pl.DataFrame]]] = {

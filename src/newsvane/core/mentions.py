@@ -1,12 +1,13 @@
 """Finds a company in a headline and replaces it with a marker."""
 
 import re
+import string
 import unicodedata
 from collections.abc import Sequence
 
 import polars as pl
 
-from newsvane.core.names import LEGAL_FORMS, is_ordinary, short_names, stand_ins
+from newsvane.core.names import FAMOUS_WORDS, LEGAL_FORMS, is_ordinary, short_names, stand_ins
 from newsvane.core.universe import Company, ticker_expr
 
 TARGET = "[TARGET]"
@@ -18,15 +19,17 @@ _EDGE = r"(?-u:\b)"
 _SHIELD = "_0w0_"
 _EXCHANGES = r"(?i:NYSE|NASDAQ|AMEX|OTC|TSX|LSE)[A-Za-z]{0,8}"
 _AS_A_STOCK = r"(?:[Ss]tock|[Ss]hares|[Bb]eats|[Mm]isses|[Ee]arnings|Q[1-4]|[Uu]pgraded|[Dd]owngraded)"
+_SURELY_A_COMPANY = r"(?:corp|corporation|inc|plc|holdings|global|chemical|ceo|stock|shares)"
 _ABBREVIATIONS = frozenset(
-    "ADR API APP CEO CFO CPI DOC DOJ EPS ESG ETF FDA FTC GDP HAS ICE IPO IRS LNG MAS PEG PPI SEC USA USB USD".split()
+    """ADR API APP ARR CDC CEO CFO CIO COO CPI CPU CTO DOC DOJ ECB EPA EPS ESG ETF FAA FCC FDA FTC GDP GPU HAS ICE IMF
+    IPO IRS LNG MAS NATO PEG PMI PPI PSA REIT SEC SPAC USA USB USD""".split()
 )
 # For names that are also words: what comes before, and what comes after, when only the word is meant.
 _WORD_USES = {
     "target": (
         r"price|px|sales|profit|revenue|earnings|margin|growth|inflation|production|output|delivery|emissions?|climate"
         r"|deficit|savings|takeover|acquisition|buyout|stock|high|new|next|easy|prime|its|their|a|\S*[\d%][a-z]{0,2}"
-        r"|hackers|regulators|lawmakers|tariffs|sanctions|activists|scammers|will|could|may|would|off",
+        r"|hackers|regulators|lawmakers|tariffs|sanctions|activists|scammers|\w+ (?:will|could|may|would)|off",
         r"of|date|market|audience|range|rate",
     ),
     "visa": (
@@ -35,14 +38,20 @@ _WORD_USES = {
     ),
     "apple": (r"big|candy", r"pie|cider|orchards?|harvest|growers?|juice|crop|hospitality"),
     "amazon": (r"brazil['’]s|brazilian|peruvian", r"rain ?forest|river|deforestation|basin|jungle|tribes?"),
-    "arm": (r"its|their|an|investment|venture|finance|trading|unit|retail|robotic|\w+['’]s", r"of"),
-    "block": (r"to|will|could|may|h&r|building|stumbling|judges?|courts?|regulators", r"trades?|deals?|party"),
+    "arm": (r"its|their|an|investment|venture|finance|trading|unit|retail|robotic", r"of"),
+    "block": (r"to|\w+ (?:will|could|may)|h&r|building|stumbling|judges?|courts?|regulators", r"trades?|deals?|party"),
     "delta": (r"niger|river", r"variants?|strain|wave"),
     "dow": (r"the", r"jones|futures|industrials|30|stocks|(?:rises|falls|drops|gains|jumps) \d+ points"),
-    "gap": (r"the|a|pay|wage|wealth|gender|trade|funding|skills|budget", r"between|up|down"),
+    "gap": (r"a|pay|wage|wealth|gender|trade|funding|skills|budget", r"between"),
+    "nasdaq": (
+        r"on|the|dow,?|500,?",
+        r"100|composite|futures|index|listed|listing|debut|ipo|(?:rises|falls|drops|gains|jumps) \d+ points",
+    ),
+    "s&p": (r"the|dow,?", r"[1-6]00|1500|futures|index"),
+    "united": (r"\w+chester|a|stand", r"states|kingdom|nations|arab|auto|parcel|health\w*|rentals|therapeutics|way"),
     "oracle": (r"omaha", r"of"),
-    "shell": (r"a|to|will", r"out|compan\w+|shock\w*"),
-    "snap": (r"to|cold|stocks|futures|markets|investors|buyers", r"up|back|elections?|benefits|\S+ streak"),
+    "shell": (r"a", r"out|compan\w+|shock\w*"),
+    "snap": (r"to|cold|stocks|futures|markets|investors|buyers", r"elections?|benefits|\S+ streak"),
     "total": (r"a|the|in|its|of", r"of|returns?|revenues?|sales|assets|cases|debt|loss"),
 }
 
@@ -86,6 +95,12 @@ def _masked(company: Company) -> pl.Expr:
                 rf"(?i)((?:^|\s)(?:{uses[0]}) |price-)({name}){_EDGE}", f"${{1}}{_SHIELD}${{2}}"
             )
             text = text.str.replace_all(rf"(?i){_EDGE}({name}[ -](?:{uses[1]})){_EDGE}", f"{_SHIELD}${{1}}")
+            text = text.str.replace_all(rf"(?i){_SHIELD}({name} {_SURELY_A_COMPANY}){_EDGE}", "${1}")
+        if name.lower() == "nasdaq":
+            text = text.str.replace_all(r"(?i)\((nasdaq ?:)", f"({_SHIELD}${{1}}")
+        if name.lower() in FAMOUS_WORDS:  # some archives are all in lower case
+            capitalised = text.str.replace_all(rf"{_EDGE}{name.lower()}{_EDGE}", name)
+            text = pl.when(pl.col("masked").str.contains("[A-Z]")).then(text).otherwise(capitalised)
     patterns = [*_symbol_patterns(company), *map(_name_pattern, names)]
     if len(company.ticker) > 1 and company.ticker.isalpha() and not is_bare_symbol(company.ticker):
         text = _with_word_symbol_masked(text, company.ticker)
@@ -134,13 +149,15 @@ def is_bare_symbol(ticker: str) -> bool:
 
 def _name_pattern(name: str) -> str:
     name = name.rstrip(". ") or name
+    if name.isupper() and len(name) > 4:  # the SEC's titles have no apostrophes: MCDONALDS, O REILLY
+        name = re.sub(r"(?<=[A-Z]{3})(?=S\b)|(?<=^O) ", lambda gap: "'" + gap[0], name)
     words = re.findall(r"[^\s\-–]+", name) or [name]
     if name.isupper() and len(name) <= 3:
         spellings = _spelled(name)
-    elif all(is_ordinary(word) or word in ("&", "and") or word.isdigit() for word in words):
+    elif all(is_ordinary(word.replace("'", "")) or word in ("&", "and") or word.isdigit() for word in words):
         # Only its capitals tell "Best Buy" from the best buy.
         capitalised = " ".join(word if word in ("of", "and") else word.capitalize() for word in words)
-        spellings = "|".join(dict.fromkeys(map(_spelled, (capitalised, name.title(), name.upper(), name))))
+        spellings = "|".join(dict.fromkeys(map(_spelled, (capitalised, string.capwords(name), name.upper(), name))))
     else:
         # Some feeds lose the apostrophe of a possessive.
         spellings = f"(?i:{_spelled(name)}{'s?' if len(name) > 5 else ''})"

@@ -3,6 +3,7 @@
 import polars as pl
 
 MISSING = ("na", "n/a", "#n/a", "nan", "null", "none", "-", "--", "–", "—", ".")
+_SCALES = {"%": 100.0, "K": 1e-3, "M": 1e-6, "B": 1e-9}
 _DRESSING = r"[\s$€£¥'’+]|USD|EUR|GBP"
 # A mark is surely the decimal one unless it could also set off thousands, as in 1,234.
 _SURELY_DECIMAL = (
@@ -28,14 +29,15 @@ def decimal_mark(text: pl.Series, table: pl.DataFrame) -> str | None:
 
 
 def parse_numbers(text: pl.Series, mark: str) -> pl.Series:
-    """Floats, null where the text is not a finite number. `(1.5)` is negative and `2%` is 0.02."""
+    """Floats, null where the text is not a finite number. `(1.5)` is negative, `2%` is 0.02 and `3K` is 3,000."""
     parsed = text.cast(pl.Float64, strict=False)
     if mark == "comma" or parsed.null_count() > text.null_count():
         plain = text.str.replace_all(_DRESSING, "").str.replace("[−–]", "-").str.replace(r"^\((.*)\)$", "-${1}")
+        scale = plain.str.slice(-1).replace_strict(_SCALES, default=1.0, return_dtype=pl.Float64)
+        plain = plain.str.replace(r"[%KMB]$", "")
         thousands, decimal = (".", ",") if mark == "comma" else (",", ".")
-        grouped = plain.str.contains(rf"^-?\d{{1,3}}([{thousands}]\d{{2,3}})*[{thousands}]\d{{3}}([{decimal}]\d*)?%?$")
-        misplaced = plain.str.contains(thousands, literal=True) & ~grouped
+        grouped = plain.str.contains(rf"^-?\d{{1,3}}([{thousands}]\d{{2,3}})*[{thousands}]\d{{3}}([{decimal}]\d*)?$")
+        misplaced = (plain.str.contains(thousands, literal=True) & ~grouped) | text.str.contains(r"\d\s+\d\d?\b")
         digits = plain.str.replace_all(thousands, "", literal=True).str.replace(decimal, ".", literal=True)
-        scale = 1 + 99 * plain.str.ends_with("%").cast(pl.Float64)
-        parsed = (digits.str.strip_suffix("%").cast(pl.Float64, strict=False) / scale).set(misplaced, None)
+        parsed = (digits.cast(pl.Float64, strict=False) / scale).set(misplaced, None)
     return parsed.set(~parsed.is_finite(), None)

@@ -16,15 +16,28 @@ from newsvane.core.times import read_dates
 from newsvane.core.universe import TICKER_COLUMNS, ticker_expr
 
 _FIELDS = {
-    "open": ("open price", "opening price", "px open"),
-    "close": ("close price", "closing price", "close/last", "last", "px last", "price", "last price"),
-    "adj_close": ("adjusted close", "adjusted", "close adj", "adj close price", "adjusted close price"),
+    "open": ("open price", "opening price", "px open", "1. open"),
+    "close": ("close price", "closing price", "close/last", "last", "px last", "price", "last price", "4. close"),
+    "adj_close": (
+        "adjusted close",
+        "adjusted",
+        "close adj",
+        "adj close price",
+        "adjusted close price",
+        "5. adjusted close",
+    ),
     "adj_open": ("adjusted open",),
     "volume": ("vol",),
     "split": ("split ratio", "split factor", "split coefficient"),
 }
-_DATE_COLUMNS = ("date", "day", "trade date", "trading day", "datetime", "timestamp", "time", "index", "column 1")
-_TWO_LEVELS = re.compile(r"\('([^']*)', '([^']*)'\)")
+_DATE_COLUMNS = (
+    *("date", "day", "trade date", "trading day", "datadate", "datetime", "timestamp", "time"),
+    *("index", "column 1", "unnamed 0", "index level 0"),
+)
+_ROW_NUMBERS = re.compile(r"column_\d+|Unnamed: \d+|index|level_\d|__index_level_\d__")
+_TWO_LEVELS = re.compile(r"\('([^']+)', '([^']+)'\)")
+_FIELD = r"(?P<field>adj[_. ]?close|adjusted|open|high|low|close|volume)"
+_FLATTENED = (rf"{_FIELD}[_. ](?P<symbol>.+)", rf"(?P<symbol>.+?)[_. ]{_FIELD}")
 
 
 def read_prices(source: Source, reading: Reading = Reading()) -> pl.DataFrame:
@@ -44,25 +57,49 @@ def read_prices(source: Source, reading: Reading = Reading()) -> pl.DataFrame:
 
 
 def _long(table: Table, lone_ticker: str | None = None) -> pl.DataFrame:
-    day = table.require("date", *_DATE_COLUMNS)
-    dates = read_dates(table, day).alias("date")
-    table.refuse(dates.is_null(), day, "the date is missing")
-    if ticker := table.find("ticker", *TICKER_COLUMNS, "name"):
+    # DAY and SYM are tickers too, so a wide table's columns must not be taken for roles.
+    day = replace(table, frame=table.frame.drop("DAY", strict=False)).find("date", *_DATE_COLUMNS)
+    day = day or table.require("date", *_DATE_COLUMNS)
+    dates = _trading_dates(table, day)
+    stacked = two_level_columns(table)
+    if not stacked and any(table.find(role, *_FIELDS[role]) for role in ("close", "adj_close")):
+        if lone_ticker and not table.find("ticker", *TICKER_COLUMNS, "name"):
+            return _bars(table, dates, lone_ticker)
+        ticker = table.require("ticker", *TICKER_COLUMNS, "name")
         tickers = table.frame.select(table.text(ticker)).to_series()
         table.refuse(tickers.is_null(), ticker, "the ticker is missing")
         return _bars(table, dates, tickers)
-    if stacked := two_level_columns(table):
+    if stacked := stacked or _flattened_columns(table):
         return pl.concat(
             [_bars(replace(table, frame=frame), dates, symbol) for symbol, frame in stacked.items()], how="diagonal"
         )
-    if table.find("close", *_FIELDS["close"]) or table.find("adj_close", *_FIELDS["adj_close"]):
-        return _bars(table, dates, lone_ticker or table.require("ticker", *TICKER_COLUMNS))
-    symbols = [column for column in table.frame.columns if column != day and not column.startswith("column_")]
-    if not symbols:
+    symbols = [column for column in table.frame.columns if column != day and not _ROW_NUMBERS.fullmatch(column)]
+    if not symbols or any(map(table.find, ("ticker", "symbol", "tic", "high", "volume"))):
         table.require("close")
     return pl.concat(
         [_bars(replace(table, reading=replace(table.reading, columns={"close": s})), dates, s, True) for s in symbols]
     )
+
+
+def _trading_dates(table: Table, column: str) -> pl.Series:
+    dates = read_dates(table, column).alias("date")
+    table.refuse(dates.is_null(), column, "the date is missing")
+    # Midnight east of Greenwich, converted to UTC, falls on the day before: Sunday to Thursday.
+    late = dates.filter(table.frame.select(table.text(column).str.contains(r"[ T](?:1[2-9]|2\d):[03]0")).to_series())
+    if 7 in late.dt.weekday() and 5 not in late.dt.weekday():
+        problem = "this is a Sunday evening, so the dates seem to be local midnights in UTC. Write plain dates"
+        table.refuse(dates.dt.weekday() == 7, column, problem)
+    return dates
+
+
+def _flattened_columns(table: Table) -> dict[str, pl.DataFrame]:
+    """Two levels that were joined into one name, as in `AAPL.Close` or `Close_AAPL`."""
+    columns: dict[str, dict[str, pl.Series]] = {}
+    for column in table.frame:
+        if match := next(filter(None, (re.fullmatch(layout, column.name, re.I) for layout in _FLATTENED)), None):
+            columns.setdefault(match["symbol"], {})[match["field"]] = column
+    has_closes = any("close" in field.lower() for fields in columns.values() for field in fields)
+    return {symbol: pl.DataFrame(fields) for symbol, fields in columns.items() if has_closes}
 
 
 def two_level_columns(table: Table) -> dict[str, pl.DataFrame]:

@@ -20,8 +20,8 @@ class Reading:
     columns_required: bool = field(default=True, repr=False)
 
     def __post_init__(self) -> None:
-        if self.date_order not in (None, "dmy", "mdy"):
-            raise InputError(f"--date-order must be dmy or mdy, not {self.date_order!r}.")
+        if self.date_order not in (None, "dmy", "mdy", "ymd"):
+            raise InputError(f"--date-order must be dmy, mdy or ymd, not {self.date_order!r}.")
         if self.decimal not in (None, "point", "comma"):
             raise InputError(f"--decimal must be point or comma, not {self.decimal!r}.")
 
@@ -42,4 +42,5 @@ class Reading:
         for column in columns or ():
             if "=" not in column:
                 raise InputError(f"--column takes ROLE=NAME, such as headline=Text, not {column!r}.")
-        return cls(timezone, dict(column.split("=", 1) for column in columns or ()), date_order, decimal, encoding)
+        roles = {role.strip().lower(): name for role, name in (column.split("=", 1) for column in columns or ())}
+        return cls(timezone, roles, date_order, decimal, encoding)

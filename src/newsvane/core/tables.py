@@ -1,7 +1,8 @@
 """A user's table, whose columns are found by their usual names."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -10,7 +11,8 @@ from typing import TYPE_CHECKING, Any, TypeAlias, Union
 import polars as pl
 
 from newsvane.core.errors import InputError
-from newsvane.core.formats import is_readable, read_parts
+from newsvane.core.formats import has_fixed_offset, is_readable, read_parts
+from newsvane.core.headers import unique_names
 from newsvane.core.numbers import MISSING, decimal_mark, parse_numbers
 from newsvane.core.reading import Reading
 
@@ -63,11 +65,13 @@ class Table:
         """A column as trimmed text, null where it is blank or absent."""
         if column is None:
             return pl.lit(None, pl.String)
-        values = pl.nth(self.frame.get_column_index(column))
-        if self.frame.schema[column] == pl.List:
+        values, dtype = pl.nth(self.frame.get_column_index(column)), self.frame.schema[column]
+        if isinstance(dtype, pl.List) and not dtype.inner.is_nested():
             values = values.cast(pl.List(pl.String)).list.join(";")
-        elif self.frame.schema[column].is_nested() or self.frame.schema[column] == pl.Object:
-            raise InputError(f"{self.origin}: column {column!r} holds nested values where text is expected.")
+        elif dtype == pl.Duration:  # how databases give a time of day
+            values = values.dt.total_nanoseconds().cast(pl.Time)
+        elif dtype.is_nested() or isinstance(dtype, pl.Object | pl.BaseExtension):
+            raise InputError(f"{self.origin}: column {column!r} holds {dtype} values. Save it as plain text.")
         return values.cast(pl.String).str.strip_chars().replace("", None)
 
     def numbers(self, column: str) -> pl.Series:
@@ -88,7 +92,7 @@ class Table:
         """Raise for the first row that is `bad`, naming the file, row, column and value."""
         if bad.any():
             position = int(bad.arg_true()[0])
-            value = str(self.frame[column][position] or "")[:80]
+            value = "" if (cell := self.frame[column][position]) is None else str(cell)[:80]
             raise InputError(
                 f"{self.origin}, row {self.first_row + position + 1}, column {column!r}, value {value!r}: {problem}."
             )
@@ -105,8 +109,16 @@ class Table:
 def read_table(source: Source, reading: Reading = Reading()) -> Table:
     """Read a whole file, folder of files or frame. Blank rows are not rows."""
     parts = list(table_parts(source, reading))
-    frame = pl.concat([part.frame for part in parts], how="diagonal_relaxed")
-    return Table(frame, parts[0].origin, parts[0].reading)
+    return Table(joined((part.frame for part in parts), parts[0].origin), parts[0].origin, parts[0].reading)
+
+
+def joined(frames: Iterable[pl.DataFrame], origin: str) -> pl.DataFrame:
+    """The parts of one source as one frame, with the columns of them all."""
+    try:
+        return pl.concat(frames, how="diagonal_relaxed")
+    except pl.exceptions.PolarsError as error:
+        cause = str(error).splitlines()[0]
+        raise InputError(f"{origin}: a column changes its type part-way ({cause}). Save it as text.") from None
 
 
 def table_parts(source: Source, reading: Reading = Reading()) -> Iterator[Table]:
@@ -115,7 +127,7 @@ def table_parts(source: Source, reading: Reading = Reading()) -> Iterator[Table]
         yield source
     elif isinstance(source, str | PathLike):
         position, frame = 0, None
-        for frame in _frames(Path(source), reading.encoding):
+        for frame in _frames(Path(source).expanduser(), reading.encoding):
             rows = _without_blank_rows(frame)
             yield Table(rows, str(source), reading, position)
             position += rows.height
@@ -149,12 +161,24 @@ def _as_polars(frame: Any) -> pl.DataFrame:
         return frame.lazy().collect()
     if not hasattr(frame, "reset_index"):
         raise InputError(f"Expected a path or a Polars or pandas frame, not {type(frame).__name__}.")
-    if any(frame.index.names) or frame.index.dtype.kind == "M":
-        taken = any(name in frame.columns for name in frame.index.names if name)
-        frame = frame.reset_index(drop=taken)
+    index = frame.index
+    frame = frame.to_frame() if frame.ndim == 1 else frame
+    if index.dtype.kind == "M" and not index.name:
+        frame = frame.rename_axis("date")
+    if any(index.names) or index.dtype.kind not in "iu":
+        taken = [name for name in frame.index.names if name and name in frame.columns]
+        frame = frame.reset_index(drop=True) if len(taken) == index.nlevels else frame.droplevel(taken).reset_index()
     # A two-level column whose second level is blank is the former index.
-    names = [str(name[0] if isinstance(name, tuple) and not name[-1] else name) for name in frame.columns]
-    try:
-        return pl.from_pandas(frame.set_axis(names, axis="columns"))
-    except (ValueError, TypeError) as error:
-        raise InputError(f"The data frame cannot be read: {error}") from None
+    names = unique_names(str(name[0] if isinstance(name, tuple) and not name[-1] else name) for name in frame.columns)
+    return pl.DataFrame({name: _as_series(column) for name, (_, column) in zip(names, frame.items(), strict=True)})
+
+
+def _as_series(column: Any) -> pl.Series:
+    """A pandas column, as text where one type would not hold it faithfully."""
+    from pandas.api.types import infer_dtype
+
+    # Arrow would read loose datetimes that have no zone as UTC, and a period as a count.
+    if infer_dtype(column) not in ("datetime", "period", "interval") and not has_fixed_offset(column.dtype):
+        with suppress(ValueError, TypeError, OverflowError, NotImplementedError):
+            return pl.Series(column)
+    return pl.Series(column.astype("string"))

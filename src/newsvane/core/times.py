@@ -26,6 +26,12 @@ _STAMP = (
     r"(?i)^(?<day>.*?)(?:(?:T|,? +(?:at +)?)(?<hour>\d\d?):(?<minute>\d\d)(?::(?<second>\d\d(?:[.,]\d+)?))?"
     r" *(?:(?<half>[ap])\.?m\.?)? *(?<zone>[a-z+\-(][\w/:+\-() ]*)?)?$"
 )
+_RESPELLINGS = {
+    r"\s{2,}|[\s&&[^ ]]": " ",
+    r"^(\d{8}T\d\d)(\d\d)(\d\d)": "${1}:${2}:${3}",
+    r"^(\w{3} \w{3} \d\d?) (\d\d:\d\d.*) (\d{4})$": "${1} ${3} ${2}",  # Tue Mar 05 14:30:00 +0000 2024
+    r" (\d\d?) ?([AaPp]\.?[Mm]\b)": " ${1}:00 ${2}",
+}
 _NUMERIC_DAY = re.compile(r"(\d\d?)[/.\- ]+(\d\d?)[/.\- ]+(\d{4}|\d\d)")
 _DAY_NOISE = re.compile(r"(?i)^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(?:st|nd|rd|th)\b|(?<=sep)t\b")
 _SPELLED_DAYS = ("%Y %m %d", "%d %b %Y", "%b %d %Y", "%d %B %Y", "%B %d %Y", "%d %b %y", "%b %d %y", "%Y %b %d")
@@ -42,7 +48,8 @@ def read_times(table: Table, column: str, need_zone: bool = True, placeholders: 
     stamps = _stamps(table, column)
     clock, zoneless = pl.col("clock"), pl.col("zone").is_null()
     # Midnight is how spreadsheets, databases and pandas write a bare date.
-    bare = (clock.dt.time() == time(0)) | _all_the_same(clock.dt.time(), pl.col("timed"))
+    uniform = _all_the_same(stamps["clock"].filter(stamps["timed"]))
+    bare = (clock.dt.time() == time(0)) | (zoneless & uniform)
     stamps = stamps.with_columns(timed=pl.col("timed") & ~(bare & placeholders))
     default_zone = _default_zone(table, column)
     if default_zone is None and need_zone:
@@ -53,9 +60,11 @@ def read_times(table: Table, column: str, need_zone: bool = True, placeholders: 
         )
     stamps = stamps.with_columns(moment=_in_utc(table, column, stamps, default_zone or "UTC"))
     moment = pl.col("moment")
-    stand_in = is_placeholder(moment) | _all_the_same(moment.dt.time(), pl.col("timed"))
-    exact = pl.col("timed") & ~(stand_in & placeholders)
-    day = pl.when(pl.col("timed") & is_placeholder(moment)).then(moment.dt.date()).otherwise(clock.dt.date())
+    uniform = uniform or _all_the_same_somewhere(stamps["moment"].filter(stamps["timed"]))
+    exact = pl.col("timed") & ~((is_placeholder(moment) | uniform) & placeholders)
+    # A UTC date that was converted to a western zone reads as the evening before.
+    by_utc = is_placeholder(moment) | (moment.dt.time() == time(0))
+    day = pl.when(pl.col("timed") & by_utc).then(moment.dt.date()).otherwise(clock.dt.date())
     return stamps.select(
         published=pl.when(exact).then(moment).otherwise(day.cast(UTC_TIME)),
         precision=pl.when(clock.is_null()).then(None).when(exact).then(pl.lit("exact")).otherwise(pl.lit("date")),
@@ -72,9 +81,13 @@ def is_placeholder(moment: pl.Expr) -> pl.Expr:
     return moment.dt.convert_time_zone(_PACIFIC).dt.time() == time(0)
 
 
-def _all_the_same(time_of_day: pl.Expr, timed: pl.Expr) -> pl.Expr:
-    times = time_of_day.filter(timed)
-    return (times.len() > 1) & (times.min() == times.max()).fill_null(False)
+def _all_the_same(stamps: pl.Series) -> bool:
+    return len(stamps) > 1 and all(part.dt.time().n_unique() == 1 for part in (stamps.head(20), stamps))
+
+
+def _all_the_same_somewhere(moments: pl.Series) -> bool:
+    """One local time of day, such as midnight in New York, is two in UTC because of summer time."""
+    return any(_all_the_same(moments.dt.convert_time_zone(zone)) for zone in set(_ZONES.values()))
 
 
 def _stamps(table: Table, column: str) -> pl.DataFrame:
@@ -116,8 +129,9 @@ def _numeric_stamps(text: pl.Series) -> pl.DataFrame:
     number, digits = pl.col("text").str.replace(",", ".").cast(pl.Float64), pl.col("text").str.strip_suffix(".0")
     excel, unix = number.is_between(10_000, 80_000), number >= 1e8
     compact_day = digits.str.to_datetime("%Y%m%d", time_unit="us", strict=False)
-    compact_time = digits.str.to_datetime("%Y%m%d%H%M%S", time_unit="us", strict=False)
-    is_compact = digits.str.len_chars() == 14
+    compact_time = digits.str.pad_end(14, "0").str.to_datetime("%Y%m%d%H%M%S", time_unit="us", strict=False)
+    # As Unix times these would fall in 1976, or after 2033.
+    is_compact = digits.str.contains(r"^(?:20\d{8}|(?:19|20)\d{10}|\d{14})$")
     scale = pl.when(number < 1e11).then(1e6).when(number < 1e14).then(1e3).when(number < 1e17).then(1).otherwise(1e-3)
     micros = pl.when(excel).then(((number - _EXCEL_EPOCH_DAYS) * 86_400).round() * 1e6).when(unix).then(number * scale)
     counted = pl.when(micros < 8e15).then(micros).cast(pl.Int64).cast(pl.Datetime("us"))
@@ -149,27 +163,37 @@ def _fields(text: pl.Series) -> pl.DataFrame:
     hours = pl.when(half.is_null()).then(hour).otherwise(hour % 12 + 12 * (half == "p"))
     micros = (((hours * 60 + minute) * 60 + second) * 1e6).round().cast(pl.Int64).fill_null(0)
     possible = ((hour <= 24) & (minute < 60) & (second < 61)).fill_null(True)
-    spelled = text.str.replace_all(r"\s+", " ").str.replace(r"^(\d{8}T\d\d)(\d\d)(\d\d)", "${1}:${2}:${3}")
-    groups = spelled.str.extract_groups(_STAMP).struct.unnest()
+    possible &= ~((half == "a") & (hour > 12)).fill_null(False)
+    for spelling, usual in _RESPELLINGS.items():
+        text = text.str.replace_all(spelling, usual)
+    groups = text.str.extract_groups(_STAMP).struct.unnest()
     return groups.select(
         "day", "zone", timed=hour.is_not_null(), since_midnight=pl.when(possible).then(pl.duration(microseconds=micros))
     )
 
 
 def _date_order(table: Table, column: str, days: pl.Series, spellings: list[str]) -> str:
-    numbers = {day: (int(match[1]), int(match[2])) for day in spellings if (match := _NUMERIC_DAY.fullmatch(day))}
+    matches = {
+        day: match for day in spellings if (match := _NUMERIC_DAY.fullmatch(_DAY_NOISE.sub("", day).strip(" ,")))
+    }
+    numbers = {day: (int(match[1]), int(match[2])) for day, match in matches.items()}
     day_first, month_first = (any(pair[at] > 12 for pair in numbers.values()) for at in (0, 1))
     if day_first == month_first:
         doubtful = [day for day, (first, second) in numbers.items() if first != second]
         table.refuse(days.is_in(doubtful), column, "is the day or the month first? Give --date-order dmy or mdy")
+    short = {day: match for day, match in matches.items() if len(match[3]) == 2}
+    firsts, lasts = ([int(match[at]) for match in short.values()] or [0] for at in (1, 3))
+    # "Years" that vary more than the "days" suggest that 24-03-05 starts with its year.
+    if day_first and max(lasts) - min(lasts) > max(firsts) - min(firsts) + 1:
+        table.refuse(days.is_in(list(short)), column, "is the day or the year first? Give --date-order dmy or ymd")
     return "dmy" if day_first else "mdy"
 
 
 def _parse_day(spelling: str, order: str) -> date | None:
     words = " ".join(re.findall(r"\d+|[^\W\d_]+", _DAY_NOISE.sub("", spelling)))
-    numeric = "%d %m" if order == "dmy" else "%m %d"
+    numeric = {"dmy": ("%d %m %Y", "%d %m %y"), "mdy": ("%m %d %Y", "%m %d %y"), "ymd": ("%y %m %d",)}[order]
     compact = ("%Y%m%d",) if len(words) == 8 else ()
-    for layout in (f"{numeric} %Y", f"{numeric} %y", *_SPELLED_DAYS, *compact):
+    for layout in (*numeric, *_SPELLED_DAYS, *compact):
         try:
             return datetime.strptime(words, layout).date()
         except ValueError:
@@ -179,7 +203,8 @@ def _parse_day(spelling: str, order: str) -> date | None:
 
 def _default_zone(table: Table, column: str) -> str | None:
     """The zone that the column's name gives, else the user's."""
-    words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", column)
+    # "UTC+8" names an offset, not UTC.
+    words = [] if re.search(r"(?i)(utc|gmt) ?[+-] ?\d", column) else re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", column)
     asked = table.reading.timezone
     if asked and not _zone_name(asked):
         raise InputError(f"Unknown time zone {asked!r}. Give --timezone a name such as UTC or America/New_York.")

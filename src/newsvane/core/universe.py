@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import cache
 from typing import Any
@@ -22,8 +22,10 @@ TICKER_COLUMNS = (
 )
 NAME_COLUMNS = ("company name", "company", "name", "security", "security name", "issuer", "entity")
 _INDEXES = {"sp500": "S&P 500", "sp100": "S&P 100", "sp600": "S&P 600", "nasdaq100": "NASDAQ 100", "dow": "DOW JONES"}
-_DECORATION = r"^(?:\$|[A-Z]+ ?: ?)| US(?: EQUITY)?$|\.$"
-_SHARE_CLASS = r"[./ ]([ABC])$"
+# Stooq's, Bloomberg's and Reuters's marks of a US listing; a float's ".0"; a list of one, as pandas saves it.
+_SUFFIX = r"""(?:[ .:]US| U[SNWQ] EQUITY|\.(?:O|OQ|N|0)?|['"]?\])$"""
+_PREFIX = r"""^(?:\$|[A-Z]+ ?: ?|\[['"]?)"""
+_SHARE_CLASS = r"[./_ ]([ABC])$"
 _SCHEMA = pl.Schema(
     {
         "ticker": pl.String(),
@@ -44,7 +46,8 @@ def ticker_expr(ticker: pl.Expr) -> pl.Expr:
         .str.normalize("NFKC")
         .str.strip_chars()
         .str.to_uppercase()
-        .str.replace_all(_DECORATION, "")
+        .str.replace(_SUFFIX, "")
+        .str.replace(_PREFIX, "")
     )
     return plain.str.replace(_SHARE_CLASS, "-${1}").replace("", None)
 
@@ -147,6 +150,7 @@ def universe_for(headlines: pl.DataFrame, source: Source | Universe | None, read
     given = Universe(()) if source is None else read_universe(source, reading)
     outside = given.with_tickers(targets).filter(~pl.col("ticker").is_in(given.tickers))
     named = [Company(*row) for row in outside.drop_nulls("name").iter_rows()]
+    _refuse_shared_names(named)
     if source is None:
         nameless = outside.join(outside.drop_nulls("name"), on="ticker", how="anti")["ticker"]
         return Universe([*named, *Universe.known(nameless).companies])
@@ -157,13 +161,32 @@ def universe_for(headlines: pl.DataFrame, source: Source | Universe | None, read
 
 def _optional_dates(table: Table, role: str, *names: str) -> pl.Series | pl.Expr:
     column = table.find(role.replace(" ", "_"), *names)
-    return read_dates(table, column) if column else pl.lit(None, pl.Date)
+    if not column:
+        return pl.lit(None, pl.Date)
+    text = table.text(column)  # databases write "no end" as the year 9999
+    ends = table.frame.select(pl.when(~text.str.contains(r"^9999|\D9999$")).then(text).alias(column))
+    return read_dates(replace(table, frame=ends), column)
 
 
 def _split(synonyms: str | None) -> tuple[str, ...]:
     # Commas separate only when nothing else does, and never a name from its legal form.
     separator = r"[;|]" if re.search(r"[;|]", synonyms or "") else r",(?!\s*(?:Inc|Ltd|LLC|Corp)\b)"
-    return tuple(filter(None, map(str.strip, re.split(separator, synonyms or ""))))
+    # pandas saves a list as ['One', 'Two'].
+    return tuple(filter(None, (name.strip(" []'\"") for name in re.split(separator, synonyms or ""))))
+
+
+def _refuse_shared_names(companies: list[Company]) -> None:
+    """A column called "name" may hold the publisher or the author, which would drop every headline."""
+    tickers: dict[str, list[str]] = {}
+    for company in companies:
+        tickers.setdefault(company.name, []).append(company.ticker)
+    for name, shared in tickers.items():
+        known = [_listed()[ticker] for ticker in shared if len(shared) > 1 and ticker in _listed()]
+        if len({name_key(other.name) for other in known if name_key(name) not in name_key(other.name)}) > 1:
+            raise InputError(
+                f"{name!r} is given as the name of {', '.join(other.ticker for other in known[:3])}, which are"
+                " different companies. If that column holds no company names, ignore it with --column name=."
+            )
 
 
 def _refuse_overlaps(companies: list[Company], origin: str) -> None:

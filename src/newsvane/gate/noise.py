@@ -12,6 +12,7 @@ _OPTIONS = "|".join(
         r"options? (?:chains?|alerts?|sweeps?|flow|activity|volume|frenzy|trading (?:trends|activity)|market dynamics)",
         r"(?:put|call) (?:and|&) (?:put|call) options|(?:call|put) sweeps?|options (?:now available|begin trading)",
         r"first week of .*options|unusual(?:ly active)? (?:call |put )?options?|whale (?:trades|alerts)",
+        r"whales (?:are )?doing with|stocks whale activity",
     )
 )
 _FIRMS = (

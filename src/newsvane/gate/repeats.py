@@ -8,7 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from newsvane.core.text import story_key
-from newsvane.gate.stories import describe_stories
+from newsvane.gate.stories import describe_stories, masked_brands
 
 WINDOW = timedelta(hours=72)
 # Share of the shorter telling's words that the other must have, and of all their words that both must have.
@@ -52,7 +52,9 @@ def _exact_repeats(rows: pl.DataFrame) -> pl.DataFrame:
 
 def _timed_repeats(rows: pl.DataFrame) -> pl.DataFrame:
     rows = rows.hstack(describe_stories(rows["masked"]))
-    rows = rows.with_columns(block=pl.struct("ticker", "signature").hash())
+    rows = rows.with_columns(
+        block=pl.struct("ticker", "signature", brands=masked_brands(pl.col("headline"), pl.col("masked"))).hash()
+    )
     rows = rows.sort("block", "published", "headline", "row").with_row_index("at")
     times = rows["published"].dt.epoch("us").to_numpy()
     links = pl.concat([_copy_links(rows), *(_confirmed(rows, *pair) for pair in _close_pairs(rows, times))])
@@ -112,7 +114,10 @@ def _confirmed(rows: pl.DataFrame, later: Positions, earlier: Positions) -> pl.D
     same = (shared >= contained * sizes.min(axis=0) - 1e-9) & (shared >= _SHARED * (sizes.sum(axis=0) - shared) - 1e-9)
     same &= shared > 0
     pairs = pl.DataFrame({"later": later[same], "earlier": earlier[same]}).cast(pl.UInt32)
-    return pairs.with_columns(exact=pl.lit(False))
+    # A telling may add a name or a place, but one that swaps it for another tells another story.
+    ours, theirs = (rows["particular"].gather(side) for side in pairs)
+    swapped = (ours.list.set_difference(theirs).list.len() > 0) & (theirs.list.set_difference(ours).list.len() > 0)
+    return pairs.filter(~swapped).with_columns(exact=pl.lit(False))
 
 
 def _first_copies(links: pl.DataFrame, times: Positions) -> dict[int, int]:

@@ -5,14 +5,16 @@ from collections.abc import Sequence
 import polars as pl
 
 from newsvane.core.mentions import TARGET, is_bare_symbol, mask_companies
-from newsvane.core.names import is_ordinary, name_key, short_names
+from newsvane.core.names import is_doubtful, name_key, short_names
 from newsvane.core.universe import Company
 from newsvane.gate.speakers import is_broker, only_speaks
 
-# Names that are words, but which a financial headline hardly ever uses as words.
-_FAMOUS_WORDS = frozenset(("apple", "amazon", "meta", "oracle"))
 # "Facebook" and "Nasdaq" are often only the venue, and a broker late in a headline is usually the source.
 _AS_VENUE = rf"(?i)(?:^| )(?:on|via|says|per|according to) \{TARGET[:-1]}\]$"
+_BUSINESS = (
+    r"(?i)\b(?:stock|shares|earnings|profits?|revenues?|sales|eps|q[1-4]|quarter\w*|results|guidance|forecasts?|outlook"
+    r"|dividend|buyback|ceo|cfo|recalls?|acquir\w+|to buy|merger|deal|contract|layoffs|(?:up|down)grade[ds]?)\b"
+)
 
 
 def find_subjects(rows: pl.DataFrame, companies: Sequence[Company], holders: pl.DataFrame) -> pl.DataFrame:
@@ -29,7 +31,9 @@ def find_subjects(rows: pl.DataFrame, companies: Sequence[Company], holders: pl.
         schema={"broker": pl.Boolean, "issuer": pl.String},
         orient="row",
     ).with_row_index("company")
-    masked, leads = pl.col("masked"), pl.col("masked").str.starts_with(TARGET)
+    masked = pl.col("masked")
+    # "Travelers face delays" and "Powell says" open with a name too, so a doubtful one needs a company's business.
+    leads = masked.str.starts_with(TARGET) & (~pl.col("weak") | masked.str.contains(_BUSINESS))
     named = (
         candidates.join(traits, on="company")
         .filter(masked.str.contains(TARGET, literal=True), ~only_speaks(masked, pl.col("broker")))
@@ -64,8 +68,8 @@ def _candidates(rows: pl.DataFrame, companies: Sequence[Company]) -> pl.DataFram
 
 
 def _keys(company: Company) -> list[tuple[str, bool]]:
-    """The words that could name the company, and whether each is only an ordinary word."""
-    names = [(name, is_ordinary(name) and name.lower() not in _FAMOUS_WORDS) for name in short_names(company)]
+    """The words that could name the company, and whether each may mean something else."""
+    names = [(name, is_doubtful(name)) for name in short_names(company)]
     return [*names, (company.ticker, False)] if is_bare_symbol(company.ticker) else names
 
 

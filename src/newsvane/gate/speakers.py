@@ -8,7 +8,7 @@ from newsvane.core.mentions import BRAND, TARGET
 from newsvane.core.universe import Company
 
 _BROKER = re.compile(
-    r"(?i)bank|banc|securities|financial|morgan|sachs|fargo|citi|jefferies|stifel|barclays|ubs|hsbc|suisse|nomura"
+    r"(?i)bank|banc|securities|financial|morgan|sachs|fargo|\bciti(?:group)?\b|jefferies|stifel|barclays|\bubs\b|hsbc|suisse|nomura"
     r"|moody|s&p|raymond james|piper|evercore|keycorp|oppenheimer|mizuho"
 )
 _WHO = rf"{re.escape(TARGET)}(?: securities| research| capital)?(?: just)?"  # "Tesla analyst" covers Tesla

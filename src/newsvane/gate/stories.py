@@ -3,6 +3,7 @@
 import polars as pl
 
 from newsvane.core.mentions import BRAND, TARGET
+from newsvane.core.names import ordinary_words
 
 # Words in one group are interchangeable. Headlines that differ in these groups, or in their order, never merge.
 _TURNING_WORDS = {
@@ -51,6 +52,11 @@ _FILLER = (
     " says said say sources source report update exclusive breaking brief rpt refile corrected reuters bloomberg"
     " thecompany"
 ).split()
+# Ordinary words that, like a proper name, tell one event from another of its kind.
+_PARTICULAR = (
+    "march may august china turkey north south east west one two three four five six seven eight nine ten ceo cfo coo"
+    " executive financial operating chair chairman president army navy"
+).split()
 _OUTLET = r"^(.{20,}?)(?: [-–—|] ?(?:[A-Z][\w.&'’]*(?: |$)){1,4})$"
 _WIRE_TAG = r"^(?:UPDATE|WRAPUP|CORRECTED|REFILE|RPT) ?\d* ?[-:]"
 _FIGURE = r"(?:[ (]-|\()?\$?\d[\d.]*(?:%|[kmbt](?-u:\b))?"
@@ -60,7 +66,10 @@ _HAS_ROLES = r"sues|suing|accuses|acquire|to buy|buys|bid for|beats? \w+ in|agai
 
 
 def describe_stories(masked: pl.Series) -> pl.DataFrame:
-    """`signature` (equal between tellings), `words` (hashes) and `strict` (no word may be swapped for another)."""
+    """`signature` (equal between tellings), `words` (hashes) and the `particular` ones among them, such as names.
+
+    In a `strict` headline every word is particular.
+    """
     text = pl.col("text")
     plain = masked.str.replace(_WIRE_TAG, "").to_frame("text")
     plain = plain.select(text=_normalised(text), body=_normalised(text.str.replace(_OUTLET, "${1}")))
@@ -80,7 +89,19 @@ def describe_stories(masked: pl.Series) -> pl.DataFrame:
     )
     word = pl.element().filter(~pl.element().is_in(_FILLER))
     stems = _words(pl.col("body")).list.eval(word.replace(_GROUP_OF).str.strip_suffix("s").hash(seed=0))
-    return plain.select(signature=signature, words=stems.list.unique(), strict=text.str.contains(_RATING_NOTE))
+    common = [*ordinary_words().difference(_PARTICULAR), *_FILLER, *_GROUP_OF, "thebrand"]
+    names = _words(pl.col("body")).list.eval(pl.element().filter(~pl.element().is_in(common)))
+    particular = names.list.eval(pl.element().str.strip_suffix("s").hash(seed=0))
+    return plain.select(
+        signature=signature, words=stems.list.unique(), particular=particular, strict=text.str.contains(_RATING_NOTE)
+    )
+
+
+def masked_brands(headline: pl.Expr, masked: pl.Expr) -> pl.Expr:
+    """The words behind the markers, where one is a brand: a Model Y recall is not a Cybertruck recall."""
+    branded = masked.str.contains(BRAND, literal=True)
+    written, left = (_words(pl.when(branded).then(text).str.to_lowercase()) for text in (headline, masked))
+    return written.list.set_difference(left).list.sort().list.join(" ")
 
 
 def _normalised(text: pl.Expr) -> pl.Expr:
