@@ -26,6 +26,7 @@ from newsvane.core.universe import Company, Universe, normalise_ticker, read_uni
         ("Northern Trust", "Northern Trust", "Northern"),
         ("UNITED THERAPEUTICS CORP", "UNITED THERAPEUTICS", "UNITED"),
         ("W. W. Grainger", "Grainger", "W."),
+        ("Bristol Myers Squibb", "Bristol", "Myers"),
         ("Alphabet Inc. (Class A)", "Google", "Class"),
     ],
 )

@@ -39,14 +39,14 @@ _SHARED_FIRST_WORDS = _GIVEN_NAMES | frozenset(
     houston illinois india indian jackson japan japanese johnson jones korea las lincoln london los madison martin
     mexico michigan morgan nippon norfolk norwegian ohio pacific palo penn phillips portland san singapore smith
     stanley sterling swiss taiwan tata texas tokyo toronto vegas virginia washington york banco grupo societe
-    affiliated bancorp bristol companhia corporacion intercontinental koninklijke manhattan mexican miami midamerica
+    affiliated bancorp companhia corporacion intercontinental koninklijke manhattan mexican miami midamerica
     northern restaurant shanghai telephone united usa venture""".split()
 )
 # Names that are words, but which a financial headline hardly ever uses as words.
 FAMOUS_WORDS = frozenset(("apple", "amazon", "meta", "oracle"))
 # Short names that are just as often a person, a place or a thing.
 _NAMESAKES = frozenset(
-    """allison apollo ares armstrong aurora avery baxter bentley boyd burlington camden churchill cohen constellation
+    """allison apollo ares armstrong aurora avery baxter boyd bristol burlington camden churchill cohen constellation
     devon douglas dover duke eaton edwards emerson erie everest ferguson gallagher gemini hamilton hancock hartford
     horton howard huntington jacobs lam murphy nasdaq otis owens parker patrick powell regency reynolds rio robinson
     rogers rollins ross ryan s&p simon simpson taylor tyler tyson warner webster williams willis""".split()
