@@ -64,7 +64,9 @@ def planted_market(days: int = 260, seed: int = 0) -> tuple[pl.DataFrame, pl.Dat
         ticker, name = UNIVERSE.row(company)
         words = ["wins" if rises[day, company] else "loses", "huge" if huge[day, company] else "minor"]
         filler = random.choice(FILLER, random.integers(3, 7), replace=False)
-        rows.append((ticker, sessions["open"][day] - timedelta(hours=2), " ".join([name, *words, *filler])))
+        rows.append(
+            (ticker, sessions["open"][day] - timedelta(minutes=100 + day % 40), " ".join([name, *words, *filler]))
+        )
     headlines = pl.DataFrame(rows, ["ticker", "published", "headline"], orient="row")
     return headlines, conform(prices.with_columns(adj_close="close"), PRICES)
 
