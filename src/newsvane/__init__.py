@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from newsvane.api.commitments import list_claims, register_claim, start_trial, sweep
     from newsvane.api.comparing import compare
     from newsvane.api.demonstration import demo
-    from newsvane.api.distilling import train_impact
+    from newsvane.api.distilling import train_builtin, train_impact
     from newsvane.api.insider_flow import insiders
     from newsvane.api.labelling import label, label_file
     from newsvane.api.leakage_study import leakage
@@ -43,6 +43,7 @@ _HOMES = {
     "sweep": "api.commitments",
     "predict": "api.reactions",
     "topics": "api.text_studies",
+    "train_builtin": "api.distilling",
     "train_impact": "api.distilling",
     "train_reaction": "api.reactions",
 }
@@ -69,6 +70,7 @@ __all__ = [
     "start_trial",
     "sweep",
     "topics",
+    "train_builtin",
     "train_impact",
     "train_reaction",
 ]

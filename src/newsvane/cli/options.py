@@ -13,7 +13,7 @@ Columns = Annotated[
     list[str] | None,
     typer.Option("--column", metavar="ROLE=NAME", help="Name a column yourself, such as headline=Text; repeatable."),
 ]
-DateOrder = Annotated[str | None, typer.Option(metavar="dmy|mdy", help="How to read dates such as 03/04/2024.")]
+DateOrder = Annotated[str | None, typer.Option(metavar="dmy|mdy|ymd", help="How to read dates such as 03/04/2024.")]
 Decimal = Annotated[str | None, typer.Option(metavar="point|comma", help="The decimal mark in numbers such as 1,234.")]
 Encoding = Annotated[str, typer.Option(help="Encoding of text files, such as cp1252 or utf-16.")]
 Exchange = Annotated[str, typer.Option(help="The exchange whose calendar applies, by ISO code.")]
