@@ -8,9 +8,10 @@ import pytest
 import newsvane
 from newsvane.core.calendar import TradingCalendar
 from newsvane.core.export import write_table
+from newsvane.evidence.intervals import Estimate
 from newsvane.sources.edgar.saved import read_trades
 from newsvane.studies.insider_series import mark_trades
-from newsvane.studies.insiders import relate_to_news
+from newsvane.studies.insiders import _decide, relate_to_news
 from newsvane.studies.simulation import Scenario, simulate
 from tests.support.edgar import insider_filing, save, trade
 
@@ -86,6 +87,32 @@ def test_exported_trades_give_the_same_series(tmp_path):
     )
     write_table(mark_trades(read_trades(folder)), tmp_path / "trades.csv")
     assert newsvane.insiders(tmp_path / "trades.csv").series.equals(newsvane.insiders(folder).series)
+
+
+def test_a_table_in_a_user_s_own_wording():
+    table = pl.DataFrame(
+        {
+            "Symbol": "NRVN",
+            "Filing Date": ["2024-03-14", "2024-04-15", "2024-04-15", "2024-04-16", "2024-05-15"],
+            "Insider Name": "Jo Doe",
+            "Form Type": ["4", "4", "4", "4/a", "4"],
+            "Code": "P",
+            "Kind": "Buy",
+            "Shares": [1000, 1000, 1000, 1000, 50],
+            "10b5-1": ["no", "no", "no", "no", "yes"],
+        }
+    )
+    study = newsvane.insiders(table)
+    assert study.series["day"].to_list() == [date(2024, 3, 14), date(2024, 4, 15)]
+    reasons = ("also reported in another form", "restated by an amendment", "planned under Rule 10b5-1")
+    assert study.dropped == dict.fromkeys(reasons, 1)
+
+
+def test_a_look_that_passes_only_at_five_percent_decides_nothing():
+    def spreads(p):
+        return dict.fromkeys(("before", "after", "after less before"), Estimate()) | {"around": Estimate(2, 1, 3, p=p)}
+
+    assert (_decide(spreads(0.03)), _decide(spreads(0.01))) == ("nothing", "confirms")
 
 
 def as_trades(stories):

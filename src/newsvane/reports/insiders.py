@@ -11,8 +11,8 @@ from pydantic_core import to_json
 from newsvane.core.export import write_table, write_text
 from newsvane.evidence.funnel import FAILED
 from newsvane.evidence.intervals import Estimate
-from newsvane.reports.pages import basis_points, signed
-from newsvane.studies.insiders import REACH, InsiderStudy
+from newsvane.reports.pages import basis_points, p_value, signed
+from newsvane.studies.insiders import LOOK_P, REACH, InsiderStudy
 
 _RETURNS: Final = {
     "predicts": "insider flow leads returns",
@@ -77,8 +77,9 @@ def _news(study: InsiderReport) -> Iterator[str]:
         yield "News: not tested. It needs headlines."
         return
     yield f"News: {news.verdict} ({news.reason or _NEWS[news.verdict]})."
-    yield f"  The news signal within {REACH} trading days of buying, less that of selling:"
-    yield from (_line(window, spread, signed) for window, spread in news.spreads.items())
+    yield f"  The news signal within {REACH} trading days of buying, less that of selling, with 95% intervals:"
+    yield from (f"{_line(window, one, signed)}  p {p_value(one.p)}" for window, one in news.spreads.items())
+    yield f"  The verdict takes three looks, so each needs p under {LOOK_P:.3f}."
     used, offered = study.headlines["used"], sum(study.headlines.values())
     yield f"  Of {offered:,} headlines, {used:,} were used and {study.failed:,} failed."
 

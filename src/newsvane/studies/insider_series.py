@@ -43,7 +43,8 @@ def _is_copy() -> pl.Expr:
 
     Two directors who each buy 1,000 shares in an offering hold them directly, and both count.
     """
-    trade = ["issuer", "traded", "code", "derivative", "shares", "price", "owned_after"]
+    # A user's table may lack the trade's date, and equal trades filed on different days are then separate.
+    trade = ["issuer", pl.coalesce("traded", "filed"), "code", "derivative", "shares", "price", "owned_after"]
 
     def first(column: str) -> pl.Expr:
         return pl.col(column).first().over(trade)

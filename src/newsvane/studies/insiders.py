@@ -22,6 +22,8 @@ REACH: Final = 5
 WINDOWS: Final = {"before": (-REACH, -1), "same day": (0, 0), "after": (1, REACH), "around": (-REACH, REACH)}
 # The windows of neighbouring days overlap, so the jackknife leaves out this many trading days at a time.
 BLOCK_DAYS: Final = 2 * REACH
+# A lead, a lag and agreement are three chances of a false verdict, so they share the 5% (Bonferroni).
+LOOK_P: Final = 0.05 / 3
 
 
 @dataclass(frozen=True)
@@ -114,7 +116,7 @@ def relate_to_news(series: pl.DataFrame, placed_news: pl.DataFrame, calendar: Tr
         reason = lacking.replace("a return", "news").replace(" days ", f" blocks of {BLOCK_DAYS} days ")
         return NewsRelation("insufficient", spreads, reason.replace("effective days", "effective blocks"))
     spreads["after less before"] = SPREAD.difference(rows["after"], rows["before"])
-    return NewsRelation(_decide({name: estimate.side for name, estimate in spreads.items()}), spreads)
+    return NewsRelation(_decide(spreads), spreads)
 
 
 def _tone_at(flow: pl.DataFrame, tone: pl.DataFrame, offset: int) -> pl.Series:
@@ -128,7 +130,8 @@ def _known_mean(values: Floats) -> Floats:
     return np.asarray(np.nansum(values, axis=1) / np.where(known > 0, known, np.nan))
 
 
-def _decide(sides: dict[str, int]) -> str:
+def _decide(spreads: dict[str, Estimate]) -> str:
+    sides = {name: estimate.side if estimate.p < LOOK_P else 0 for name, estimate in spreads.items()}
     gap = sides["after less before"]
     if gap and gap == sides["after"]:
         return "leads"

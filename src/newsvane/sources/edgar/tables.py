@@ -17,6 +17,16 @@ from newsvane.sources.edgar.timing import EDGAR_ZONE, is_midnight
 ACCESSION_COLUMNS: Final = ("accession number", "accession no", "adsh")
 _ACCEPTED_COLUMNS: Final = ("accepted at", "accepted utc", "accepted et", "acceptance datetime", "acceptance time")
 _FILED_COLUMNS: Final = ("filing date", "date filed", "filed date")
+_TEXT_COLUMNS: Final = {
+    "form": ("form type", "filing type", "document type"),
+    "owner": ("owner name", "reporting owner", "rptOwnerName", "insider", "insider name"),
+    "owner_ciks": ("owner cik", "rptOwnerCik"),
+    "role": (),
+    "security": ("security title",),
+    "url": (),
+}
+# The kinds in an export that the code alone does not give. Any other `kind` is the user's own wording.
+_SET_APART: Final = ("tax", "conflicting")
 _TRUTHS: Final = dict.fromkeys(("true", "1", "yes", "y"), True) | dict.fromkeys(("false", "0", "no", "n"), False)
 
 
@@ -44,23 +54,26 @@ def trades_from_table(table: Table) -> pl.DataFrame:
     codes = table.text(code).str.to_uppercase().str.extract(r"^([A-Z])(?:$| ?-)")  # "P" or "P - Purchase"
     table.refuse(table.frame.select(codes.is_null()).to_series(), code, "this is not a Form 4 code such as P or S")
     price = table.find("price", "price per share", "transaction price", "trans price per share")
-    named = ("form", "owner", "owner_ciks", "role", "security", "url")
+    stated_kind = table.text(table.find("kind"))
     rows = table.frame.select(
-        *(table.text(table.find(name)).alias(name) for name in named),
+        *(table.text(table.find(name, *others)).alias(name) for name, others in _TEXT_COLUMNS.items()),
         accession=table.text(table.find("accession", *ACCESSION_COLUMNS)),
         line=pl.int_range(pl.len()),
         code=codes,
-        kind=pl.coalesce(table.text(table.find("kind")), codes.replace_strict(KINDS, default="other")),
+        kind=pl.when(stated_kind.is_in(_SET_APART))
+        .then(stated_kind)
+        .otherwise(codes.replace_strict(KINDS, default="other")),
         shares=table.numbers(shares).abs(),
         price=table.numbers(price) if price else None,
         owned_after=table.numbers(held) if (held := table.find("owned_after", "shares owned after")) else None,
         traded=_dates(table, "traded", "transaction date", "trans date", "trade date"),
         amends=_dates(table, "amends", "date of original submission"),
-        planned=_flags(table, "planned", default=False),
+        planned=_flags(table, "planned", "aff10b5One", "10b5-1", "rule 10b5-1", "is 10b5-1", default=False),
         derivative=_flags(table, "derivative", default=False),
         direct=_flags(table, "direct", default=True),
     )
     rows = rows.with_columns(
+        pl.col("form").str.to_uppercase().str.strip_prefix("FORM").str.strip_chars(),
         pl.col("accession").fill_null(pl.format("row {}", pl.col("line") + 1)),
         pl.coalesce("owner_ciks", pl.col("owner").str.replace_all(",", "")),
     )
@@ -128,8 +141,8 @@ def _dates(table: Table, role: str, *usual_names: str) -> pl.Series | None:
     return read_dates(table, column) if column else None
 
 
-def _flags(table: Table, role: str, *, default: bool) -> pl.Series | bool:
-    if (column := table.find(role)) is None:
+def _flags(table: Table, role: str, *usual_names: str, default: bool) -> pl.Series | bool:
+    if (column := table.find(role, *usual_names)) is None:
         return default
     written = table.frame.select(table.text(column).str.to_lowercase()).to_series()
     table.refuse(~written.is_in(list(_TRUTHS)), column, "this is neither true nor false")
