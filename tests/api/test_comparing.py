@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 from sklearn.metrics import cohen_kappa_score, f1_score
 
-from newsvane import InputError, compare
+from newsvane import InputError, Reading, compare
 from tests.support.readers import Scripted
 
 NAMES = ("negative", "neutral", "positive")
@@ -67,6 +67,17 @@ def test_usual_spellings_are_read_and_doubtful_ones_refused():
         of(["positive", "negative"], [1, 0])
     with pytest.raises(InputError, match="no row with a label in both"):
         of(["positive", None], [None, "positive"])
+
+
+@pytest.mark.parametrize("confidence", [[93, 55], ["high", "low"]])
+def test_a_confidence_on_another_scale_stops_the_comparison_only_when_asked_for(confidence, caplog):
+    rows = pl.DataFrame({"mine": ["positive", "neutral"], "theirs": "neutral", "confidence": confidence})
+    result = compare(rows, labels="mine", reference="theirs")
+    assert (result.agreement, result.confidence_bands) == (0.5, ())
+    assert "not shown by confidence" in caplog.text
+    asked = Reading(columns={"confidence": "confidence"})
+    with pytest.raises(InputError, match="confidence"):
+        compare(rows, labels="mine", reference="theirs", reading=asked)
 
 
 def test_error_by_confidence_band_and_the_surest_examples_first():

@@ -1,6 +1,7 @@
 """Compare a column of labels with a reference column."""
 
 import json
+import logging
 import re
 from dataclasses import asdict, dataclass
 from statistics import fmean
@@ -136,10 +137,15 @@ def _confidence(table: Table, labels: str) -> pl.Series | pl.Expr:
     column = own or (table.find("confidence") if shared else None)
     if column is None:
         return pl.lit(None, pl.Float64)
-    values = table.numbers(column)
-    table.refuse(
-        ~values.is_between(0, 1), column, "a confidence is from 0 to 1. To ignore it, give --column confidence="
-    )
+    try:
+        values = table.numbers(column)
+        table.refuse(~values.is_between(0, 1), column, "a confidence is from 0 to 1")
+    except InputError as error:
+        if "confidence" in table.reading.columns:
+            raise
+        # Nobody asked for this column, so it must not stop the comparison.
+        logging.getLogger("newsvane").warning(f"Errors are not shown by confidence: {error}")
+        return pl.lit(None, pl.Float64)
     return values
 
 
