@@ -19,7 +19,7 @@ from newsvane.core.prices import read_prices
 from newsvane.core.universe import read_universe
 from newsvane.returns.daily import daily_returns
 from newsvane.studies.text.coherence import Coherence
-from newsvane.studies.text.documents import prepare_documents
+from newsvane.studies.text.documents import prepare_documents, screen_headlines
 from newsvane.studies.text.recipe import Recipe
 from newsvane.studies.text.sweep import TOP_TERMS, topic_terms
 
@@ -105,12 +105,9 @@ def peer(shared: Path) -> dict[str, Any]:
     from sklearn.decomposition import LatentDirichletAllocation
 
     cmin = shared / "data" / "cmin"
-    documents = prepare_documents(
-        read_headlines(cmin / "headlines.csv.gz", need_times=True),
-        read_universe(cmin / "universe.csv"),
-        daily_returns(read_prices(cmin / "prices.csv.gz")),
-        Recipe(as_published=True),
-    )
+    universe, recipe = read_universe(cmin / "universe.csv"), Recipe(as_published=True)
+    screened = screen_headlines(read_headlines(cmin / "headlines.csv.gz", need_times=True), universe, recipe)
+    documents = prepare_documents(screened, universe, daily_returns(read_prices(cmin / "prices.csv.gz")), recipe)
     corpus, train = documents.corpus, documents.periods["train"]
     terms = topic_terms(corpus, train)
     counts = corpus.bag[train.rows][:, terms].astype(np.float64)

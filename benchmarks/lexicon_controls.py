@@ -8,10 +8,15 @@ import newsvane
 from benchmarks import harness
 from tests.support.word_markets import PLANTED, market
 
+_EVENINGS = {"after_close": True, "dates_only": True}
 MARKETS = {
     "planted phrase": (10, {"planted": True}),
     "pure noise": (40, {}),
     "some companies do well": (20, {"drift": 0.005}),
+    "evening news, dates only": (20, _EVENINGS),
+    "evening news, dates only, no opens": (20, _EVENINGS | {"opens": False}),
+    "planted phrase, dates only": (10, {"planted": True, "dates_only": True}),
+    "planted phrase, dates only, no opens": (10, {"planted": True, "dates_only": True, "opens": False}),
 }
 
 
@@ -20,7 +25,7 @@ def run(shared: Path) -> dict[str, Any]:
     for name, (runs, settings) in MARKETS.items():
         markets = [market(seed, **settings) for seed in range(runs)]
         figures[name] = {"runs": runs, "defaults": _summary(markets, as_published=False)}
-        if "drift" in settings:
+        if "drift" in settings or name == "evening news, dates only":
             figures[name]["as published"] = _summary(markets, as_published=True)
     return figures
 
@@ -36,6 +41,7 @@ def _summary(markets: list[Any], as_published: bool) -> dict[str, float]:
         "forward_interval_above_zero": sum(edge.side == 1 for edge in forward),
         "mean_forward_edge": mean(edge.estimate for edge in forward),
         "planted_on_top": sum(study.entries["term"][0] == PLANTED for study in studies),
+        "planted_on_top_as_dated": sum(study.as_dated.strongest[0] == PLANTED for study in studies if study.as_dated),
         "mean_name_share": mean(study.name_share for study in studies),
     }
 

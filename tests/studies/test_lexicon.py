@@ -1,5 +1,5 @@
 import json
-from datetime import date
+from datetime import UTC, date, datetime
 
 import numpy as np
 import polars as pl
@@ -7,13 +7,15 @@ import pytest
 
 import newsvane
 from newsvane import InputError, LabelerInfo
+from newsvane.core.calendar import TradingCalendar
 from newsvane.core.headlines import read_headlines
 from newsvane.core.universe import read_universe
 from newsvane.gate.relevance import run_gate
 from newsvane.labelers.dictionaries import LexiconLabeler
 from newsvane.labelers.pipeline import label_mentions
 from newsvane.returns.daily import daily_returns
-from newsvane.studies.text.documents import prepare_documents
+from newsvane.studies.text.alignment import aligned_days
+from newsvane.studies.text.documents import prepare_documents, screen_headlines
 from newsvane.studies.text.recipe import Recipe
 from newsvane.studies.text.target import check_integrity
 from tests.support.word_markets import PLANTED, market
@@ -39,6 +41,7 @@ def test_a_planted_phrase_comes_out_on_top_and_keeps_its_edge(planted):
     assert sum(topic["forward"].calls for topic in lexicon.topics.values()) == lexicon.periods["forward"].calls
     assert result.rows.read + result.rows.added == result.rows.used + sum(result.rows.dropped.values())
     assert all(check.passed for check in result.checks)
+    assert (result.alignment, result.as_dated) == ("from the close", None)
 
 
 @pytest.mark.parametrize("seed", [1, 2, 3])
@@ -100,7 +103,8 @@ def test_the_saved_table_gives_the_study_s_scores(planted, tmp_path, as_publishe
     result.entries.write_csv(tmp_path / "lexicon.csv")
     universe = read_universe(planted.universe)
     headlines = read_headlines(planted.headlines, need_times=True)
-    mentions = prepare_documents(headlines, universe, daily_returns(planted.prices), result.recipe).mentions
+    screened = screen_headlines(headlines, universe, result.recipe)
+    mentions = prepare_documents(screened, universe, daily_returns(planted.prices), result.recipe).mentions
     labels = label_mentions(
         run_gate(mentions, universe).with_columns(passed=True), LexiconLabeler(tmp_path / "lexicon.csv")
     )
@@ -127,15 +131,52 @@ def test_notices_and_undated_rows_are_dropped_by_reason(planted):
     assert dropped["noise: machine-made notice"] == dropped["noise: law-firm advert"] == dropped["no date"] == 1
 
 
+@pytest.mark.parametrize(("unknown", "alignment"), [((), "from the open"), (("open",), "from the close")])
+def test_a_reaction_to_news_with_only_a_date_is_no_edge(unknown, alignment):
+    data = market(days=150, after_close=True, dates_only=True)
+    result = study(data, prices=data.prices.drop(unknown))
+    assert (result.verdict, result.alignment) == ("no edge", alignment)
+    assert all(check.passed for check in result.checks)
+    assert result.as_dated.periods["forward"].edge.low > 0
+    assert study(data, prices=data.prices.drop(unknown), as_published=True).verdict == "edge"
+
+
+def test_a_phrase_planted_by_date_is_found_from_the_open_and_else_shown_with_a_caution():
+    data = market(seed=1, planted=True, dates_only=True)
+    with_opens, without = study(data), study(data, prices=data.prices.drop("open"))
+    assert (with_opens.verdict, with_opens.entries["term"][0]) == ("edge", PLANTED)
+    assert (without.verdict, without.to_dict()["as_dated"]["strongest"][0]) == ("no edge", PLANTED)
+    for shown in (repr(without), without.to_html()):
+        assert f"led by {PLANTED}" in shown and "mere reaction" in shown
+
+
+@pytest.mark.parametrize(
+    ("alignment", "days"),
+    [
+        ("as dated", [7, 7, 8, 11, 7, 8, 11]),
+        ("from the close", [7, 8, 8, 11, 8, 11, 11]),
+        ("from the open", [7, 7, 7, 8, 7, 8, 8]),
+    ],
+)
+def test_the_day_before_the_label_s(alignment, days):
+    # Thursday 7 March 2024 closes at 21:00 UTC. Then Saturday, and the bare dates of Thursday, Friday and Saturday.
+    moments = [(7, 20, 40), (7, 20, 50), (7, 22, 0), (9, 12, 0), (7, 0, 0), (8, 0, 0), (9, 0, 0)]
+    published = [datetime(2024, 3, *moment, tzinfo=UTC) for moment in moments]
+    news = pl.DataFrame({"published": published, "precision": ["exact"] * 4 + ["date"] * 3})
+    calendar = TradingCalendar.covering(date(2024, 3, 1), date(2024, 3, 31))
+    assert aligned_days(news, calendar, alignment).dt.day().to_list() == days
+
+
 def test_checks_catch_bare_dates_and_a_misaligned_return(planted):
-    dated = study(planted, planted.headlines.with_columns(pl.col("published_utc").dt.date()))
+    dated = study(planted, planted.headlines.with_columns(pl.col("published_utc").dt.date()), as_published=True)
     assert [check.name for check in dated.checks if not check.passed] == ["The label follows the news"]
     assert "only a date" in dated.warnings[0]
 
     returns, headlines = daily_returns(planted.prices), read_headlines(planted.headlines, need_times=True)
-    documents = prepare_documents(headlines, read_universe(planted.universe), returns, Recipe())
+    universe = read_universe(planted.universe)
+    documents = prepare_documents(screen_headlines(headlines, universe, Recipe()), universe, returns, Recipe())
     same_day = documents.table.with_columns(returns.horizon(documents.table, "same").alias("return"))
-    checks = check_integrity(same_day, documents.mentions, planted.prices, returns, Recipe())
+    checks = check_integrity(same_day, documents.mentions, planted.prices, returns, Recipe(), documents.alignment)
     assert [check.name for check in checks if not check.passed] == ["The return is the next day's"]
 
 

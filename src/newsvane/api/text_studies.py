@@ -1,6 +1,7 @@
 """Learn a lexicon from next-day returns, and find the topics of a feed."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from os import PathLike
@@ -21,10 +22,11 @@ from newsvane.labelers.dictionaries import LoughranMcDonaldLabeler
 from newsvane.labelers.protocol import Labeler
 from newsvane.reports.text_studies import LexiconStudy, TopicStudy
 from newsvane.returns.daily import daily_returns
+from newsvane.studies.text.alignment import HARMLESS_SHARE, bare_date_share
 from newsvane.studies.text.benchmarks import reads_companies
-from newsvane.studies.text.documents import calendar_for, prepare_documents
+from newsvane.studies.text.documents import calendar_for, prepare_documents, screen_headlines
 from newsvane.studies.text.recipe import Recipe
-from newsvane.studies.text.study import study_lexicon, study_topics
+from newsvane.studies.text.study import study_as_dated, study_lexicon, study_topics
 from newsvane.studies.text.sweep import Sweep
 from newsvane.studies.text.target import check_integrity
 
@@ -73,9 +75,15 @@ def lexicon(
     if data.prices is None:
         raise InputError("The project has no prices. Run `newsvane run` or `newsvane import prices FILE`.")
     returns = daily_returns(data.prices, data.universe, data.exchange)
-    documents = prepare_documents(data.headlines, data.universe, returns, recipe)
-    checks = check_integrity(documents.table, documents.mentions, data.prices, returns, recipe)
-    study = LexiconStudy(**vars(study_lexicon(documents, checks, data.universe, labelers, sweep, rivals=not alone)))
+    screened = screen_headlines(data.headlines, data.universe, recipe)
+    documents = prepare_documents(screened, data.universe, returns, recipe)
+    checks = check_integrity(documents.table, documents.mentions, data.prices, returns, recipe, documents.alignment)
+    as_dated = None
+    if not as_published and bare_date_share(documents.mentions) > HARMLESS_SHARE:
+        with suppress(InputError):  # a day's shift can leave too little for the comparison, but not for the study
+            as_dated = study_as_dated(prepare_documents(screened, data.universe, returns, recipe, as_dated=True))
+    results = study_lexicon(documents, checks, data.universe, labelers, sweep, rivals=not alone, as_dated=as_dated)
+    study = LexiconStudy(**vars(results))
     if out is not None:
         study.write(out)
     return study
@@ -111,13 +119,14 @@ def topics(
     _check_folder(out)
     home = _open(project) if headlines is None else None
     data = _read(headlines, prices, universe, home, exchange, reading, not as_published, stored_prices=False)
-    if data.prices is None:
-        documents = prepare_documents(
-            data.headlines, data.universe, calendar_for(data.headlines, data.exchange), recipe
-        )
-    else:
-        returns = daily_returns(data.prices, data.universe, data.exchange)
-        documents = prepare_documents(data.headlines, data.universe, returns, recipe)
+    market = (
+        calendar_for(data.headlines, data.exchange)
+        if data.prices is None
+        else daily_returns(data.prices, data.universe, data.exchange)
+    )
+    documents = prepare_documents(
+        screen_headlines(data.headlines, data.universe, recipe), data.universe, market, recipe
+    )
     study = TopicStudy(**vars(study_topics(documents, sweep)))
     if out is not None:
         study.write(out)

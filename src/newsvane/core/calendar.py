@@ -14,6 +14,7 @@ DEFAULT_EXCHANGE = "XNYS"
 GRACE = timedelta(minutes=15)
 # A bare date has ended in every time zone by noon UTC on the day after.
 DATE_IS_OVER = timedelta(hours=36)
+SURELY_PUBLIC = pl.col("published") + pl.when(pl.col("precision") == "exact").then(GRACE).otherwise(DATE_IS_OVER)
 _MARGIN = timedelta(days=60)
 
 
@@ -33,12 +34,7 @@ class TradingCalendar:
     def place(self, news: pl.DataFrame) -> pl.DataFrame:
         """Add `day`, `tradable_day` and `bucket` to rows with `published` and `precision`; null when undated."""
         published, exact = pl.col("published"), pl.col("precision") == "exact"
-        moments = news.select(
-            published,
-            exact=exact,
-            date=published.dt.date(),
-            public=published + pl.when(exact).then(GRACE).otherwise(DATE_IS_OVER),
-        )
+        moments = news.select(published, date=published.dt.date(), public=SURELY_PUBLIC)
         by_close = self._first_session("close", moments["published"], inclusive=False)
         by_date = self._first_session("day", moments["date"], inclusive=True)
         by_open = self._first_session("open", moments["public"], inclusive=False)

@@ -4,7 +4,7 @@ from typing import Any
 
 from newsvane.reports import text_charts
 from newsvane.reports.pages import render_page
-from newsvane.reports.text_summaries import finding, points, tie_sentence
+from newsvane.reports.text_summaries import about_bare_dates, finding, points, tie_sentence
 from newsvane.studies.text.scoring import MIN_RECALL
 from newsvane.studies.text.study import STRONGEST, LexiconResults, TopicResults
 from newsvane.studies.text.topics import Topics
@@ -15,6 +15,7 @@ def lexicon_page(results: LexiconResults) -> str:
         "lexicon.html",
         study=results,
         finding=finding(results),
+        about_bare_dates=about_bare_dates(results),
         points=points,
         min_recall=MIN_RECALL,
         strongest=results.entries.head(STRONGEST).to_dicts(),

@@ -3,7 +3,7 @@
 from newsvane.evidence.intervals import Estimate
 from newsvane.reports.pages import percent, signed
 from newsvane.studies.text.recipe import PERIODS
-from newsvane.studies.text.study import LexiconResults
+from newsvane.studies.text.study import NAMED_ENTRIES, LexiconResults
 from newsvane.studies.text.topics import Topics
 
 
@@ -28,6 +28,18 @@ def finding(results: LexiconResults) -> str:
     if results.verdict == "no edge" and forward.edge.side == 1:
         return f"{measured}, but {points(forward.edge_within_tickers)} once each ticker's own rate is allowed for."
     return f"{measured}."
+
+
+def about_bare_dates(results: LexiconResults) -> list[str]:
+    """What was done about headlines with no time of day, and what the paper's alignment gives for them."""
+    if (paper := results.as_dated) is None:
+        return []
+    start = "open" if results.alignment == "from the open" else "close"
+    return [
+        f"Headlines with only a date are judged from the next day's {start}, when they were surely public.",
+        f"Not a verdict: from the close of their own date, as in the paper, the forward edge is"
+        f" {points(paper.periods['forward'].edge)} points, led by {', '.join(paper.strongest)}. {paper.caution}",
+    ]
 
 
 def tie_sentence(topics: Topics) -> str:
@@ -58,7 +70,8 @@ def lexicon_summary(results: LexiconResults) -> str:
             f"{results.rows.used:,} of {results.rows.read:,} headlines used, on {results.rows.ticker_days:,}"
             f" ticker-days. {results.entries.height:,} entries;"
             f" {percent(results.name_share)} of the strongest are names.",
-            f"Strongest: {', '.join(results.entries['term'].head(8))}",
+            f"Strongest: {', '.join(results.entries['term'].head(NAMED_ENTRIES))}",
+            *about_bare_dates(results),
             *(f"Warning: {warning}" for warning in results.warnings),
         ]
     )

@@ -15,6 +15,7 @@ from newsvane.gate import relevance
 from newsvane.gate.repeats import mark_repeats
 from newsvane.labelers.words import NONE, split_words
 from newsvane.returns.daily import DailyReturns
+from newsvane.studies.text.alignment import Alignment, aligned_days, safe_alignment
 from newsvane.studies.text.corpus import Corpus
 from newsvane.studies.text.proper_names import ProperNames
 from newsvane.studies.text.recipe import MIN_DAYS, Period, Recipe, split_periods
@@ -51,6 +52,7 @@ class Documents:
     """The ticker-days of a study, in order of time."""
 
     recipe: Recipe
+    alignment: Alignment
     table: pl.DataFrame
     """`day`, `ticker`, `headlines`, an `example` and, with prices, `return`, `median` and `label`."""
     mentions: pl.DataFrame
@@ -62,13 +64,21 @@ class Documents:
 
 
 def prepare_documents(
-    headlines: pl.DataFrame, universe: Universe, market: DailyReturns | TradingCalendar, recipe: Recipe
+    screened: pl.DataFrame,
+    universe: Universe,
+    market: DailyReturns | TradingCalendar,
+    recipe: Recipe,
+    as_dated: bool = False,
 ) -> Documents:
-    """Filter, label and tokenize `schemas.HEADLINES`. With only a calendar, the documents have no labels."""
-    calendar = market.calendar if isinstance(market, DailyReturns) else market
-    rows = _placed(_screened(headlines, universe, recipe), calendar)
+    """Label and tokenize what `screen_headlines` kept. With only a calendar, the documents have no labels.
+
+    `as_dated` takes the paper's alignment whatever the recipe.
+    """
+    returns = market if isinstance(market, DailyReturns) else None
+    alignment = safe_alignment(screened, returns) if returns and not (as_dated or recipe.as_published) else "as dated"
+    rows = _placed(screened, market.calendar if isinstance(market, DailyReturns) else market, alignment)
     days = rows.drop_nulls(_KEYS).group_by(_KEYS).agg(in_feed=~pl.col("added").all())
-    days = label_days(days, market, recipe) if isinstance(market, DailyReturns) else days.with_columns(dropped=None)
+    days = label_days(days, returns, recipe, alignment) if returns else days.with_columns(dropped=None)
     faults = rows.select(_KEYS).join(days, on=_KEYS, how="left", maintain_order="left")["dropped"]
     rows = rows.with_columns(pl.col("dropped").fill_null(faults.cast(pl.String)))
     thin_days = days.filter(pl.col("dropped").cast(pl.String) == thin_day(recipe))["day"].n_unique()
@@ -89,8 +99,8 @@ def prepare_documents(
     firsts = used.filter(pl.col("document").is_first_distinct()).select(*_KEYS, example="headline")
     table = firsts.with_columns(headlines=np.bincount(used["document"].to_numpy()))
     table = table.join(days.drop("in_feed", "dropped"), on=_KEYS, how="left", maintain_order="left")
-    funnel = Funnel(headlines.height, added, used.height, dropped, table.height, thin_days)
-    return Documents(recipe, table, used, corpus, names, split_periods(table["day"], recipe), funnel)
+    funnel = Funnel(screened.height - added, added, used.height, dropped, table.height, thin_days)
+    return Documents(recipe, alignment, table, used, corpus, names, split_periods(table["day"], recipe), funnel)
 
 
 def calendar_for(headlines: pl.DataFrame, exchange: str) -> TradingCalendar:
@@ -101,7 +111,7 @@ def calendar_for(headlines: pl.DataFrame, exchange: str) -> TradingCalendar:
     return TradingCalendar.covering(cast(date, dates.min()), cast(date, dates.max()), exchange)
 
 
-def _screened(headlines: pl.DataFrame, universe: Universe, recipe: Recipe) -> pl.DataFrame:
+def screen_headlines(headlines: pl.DataFrame, universe: Universe, recipe: Recipe) -> pl.DataFrame:
     """The rows with `masked`, `added` and, where the text rules them out, the reason in `dropped`."""
     if recipe.as_published:
         blank = pl.when(pl.col("headline").is_null()).then(pl.lit(relevance.NO_HEADLINE))
@@ -129,14 +139,14 @@ def _gated(headlines: pl.DataFrame, universe: Universe, recipe: Recipe) -> pl.Da
     return mark_repeats(rows).with_columns(dropped=pl.when("passed").then(repeat).otherwise("gate_reason"))
 
 
-def _placed(rows: pl.DataFrame, calendar: TradingCalendar) -> pl.DataFrame:
+def _placed(rows: pl.DataFrame, calendar: TradingCalendar, alignment: Alignment) -> pl.DataFrame:
     unplaced = (
         pl.when(pl.col("published").is_null())
         .then(pl.lit("no date"))
         .when(pl.col("day").is_null())
         .then(pl.lit("no next-day return"))
     )
-    placed = calendar.place(rows).drop("tradable_day", "bucket")
+    placed = rows.with_columns(aligned_days(rows, calendar, alignment))
     return placed.with_columns(pl.col("dropped").fill_null(unplaced))
 
 

@@ -10,16 +10,18 @@ from newsvane.core.arrays import Floats
 from newsvane.core.errors import InputError
 from newsvane.core.universe import Universe
 from newsvane.labelers.protocol import Labeler
+from newsvane.studies.text.alignment import Alignment
 from newsvane.studies.text.benchmarks import score_documents
 from newsvane.studies.text.documents import Documents, Funnel
 from newsvane.studies.text.lexicon import Settings, Tuning, learn_lexicon
 from newsvane.studies.text.recipe import Period, Recipe, hold_out
-from newsvane.studies.text.scoring import Scorer, judge
+from newsvane.studies.text.scoring import Performance, Scorer, judge
 from newsvane.studies.text.sweep import Sweep, topic_terms
 from newsvane.studies.text.target import Check, monthly_shares
 from newsvane.studies.text.topics import Topics, find_topics
 
 STRONGEST = 100
+NAMED_ENTRIES = 8
 OWN_SCORERS = ("lexicon", "lexicon, words only", "logistic")
 
 
@@ -36,12 +38,26 @@ class TopicResults:
 
 
 @dataclass(frozen=True)
+class AsDated:
+    """The lexicon under the paper's alignment, with no verdict: by bare dates a reaction looks like a forecast."""
+
+    periods: dict[str, Performance]
+    strongest: list[str]
+    caution: str = (
+        "A headline with only a date may have come after that day's close, so an edge here can be a mere reaction."
+    )
+
+
+@dataclass(frozen=True)
 class LexiconResults:
     """Whether a day's words say which stocks do well on the next. Rates and edges are fractions."""
 
     verdict: str
     """The lexicon's, on the forward period: `edge`, `no edge` or `insufficient`."""
     recipe: Recipe
+    alignment: Alignment
+    as_dated: AsDated | None
+    """For comparison, when headlines with only a date were judged by a later return than the paper's."""
     rows: Funnel
     periods: dict[str, Period]
     checks: list[Check]
@@ -71,6 +87,12 @@ def study_topics(documents: Documents, sweep: Sweep) -> TopicResults:
     return TopicResults(documents.recipe, documents.funnel, documents.periods, topics, table)
 
 
+def study_as_dated(documents: Documents) -> AsDated:
+    lexicon = learn_lexicon(documents.corpus, documents.table["label"].to_numpy(), _tuning(documents))
+    periods = judge(lexicon.probability, documents.table, documents.periods).periods
+    return AsDated(periods, lexicon.entries["term"].head(NAMED_ENTRIES).to_list())
+
+
 def study_lexicon(
     documents: Documents,
     checks: list[Check],
@@ -78,6 +100,7 @@ def study_lexicon(
     labelers: Sequence[Labeler] = (),
     sweep: Sweep | None = None,
     rivals: bool = False,
+    as_dated: AsDated | None = None,
 ) -> LexiconResults:
     """Learn the lexicon and judge it, with any of: benchmarks, topics, and rivals learned from the same words."""
     label, tuning = documents.table["label"].to_numpy(), _tuning(documents)
@@ -107,6 +130,8 @@ def study_lexicon(
     return LexiconResults(
         verdict=scorers["lexicon"].verdict,
         recipe=documents.recipe,
+        alignment=documents.alignment,
+        as_dated=as_dated,
         rows=documents.funnel,
         periods=documents.periods,
         checks=checks,
