@@ -8,7 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from newsvane.core.text import story_key
-from newsvane.gate.stories import describe_stories, masked_brands
+from newsvane.gate.stories import describe_stories, describe_words, masked_brands
 
 WINDOW = timedelta(hours=72)
 # Share of the shorter telling's words that the other must have, and of all their words that both must have.
@@ -52,15 +52,21 @@ def _exact_repeats(rows: pl.DataFrame) -> pl.DataFrame:
 
 def _timed_repeats(rows: pl.DataFrame) -> pl.DataFrame:
     rows = rows.hstack(describe_stories(rows["masked"]))
-    rows = rows.with_columns(
-        block=pl.struct("ticker", "signature", brands=masked_brands(pl.col("headline"), pl.col("masked"))).hash()
-    )
-    rows = rows.sort("block", "published", "headline", "row").with_row_index("at")
+    brands = masked_brands(rows["headline"], rows["masked"])
+    rows = rows.with_columns(block=pl.struct("ticker", "signature", brands=brands).hash()).drop("signature", "masked")
+    rows = rows.sort("block", "published", "headline", "row").filter(_has_neighbour())
+    rows = rows.with_columns(**describe_words(pl.col("body"))).with_row_index("at")
     times = rows["published"].dt.epoch("us").to_numpy()
     links = pl.concat([_copy_links(rows), *(_confirmed(rows, *pair) for pair in _close_pairs(rows, times))])
     first_of = _first_copies(links.sort("later", "earlier"), times)
     repeats, firsts = (pl.Series(list(side), dtype=pl.UInt32) for side in (first_of.keys(), first_of.values()))
     return pl.DataFrame({"position": rows["position"].gather(repeats), "repeat_of": rows["row"].gather(firsts)})
+
+
+def _has_neighbour() -> pl.Expr:
+    """A row alone in its block and window neither repeats nor is repeated, and most rows are."""
+    follows = (pl.col("block") == pl.col("block").shift()) & (pl.col("published").diff() <= WINDOW)
+    return follows | follows.shift(-1)
 
 
 def _copy_links(rows: pl.DataFrame) -> pl.DataFrame:

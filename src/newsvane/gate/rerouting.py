@@ -11,6 +11,8 @@ from newsvane.gate.speakers import is_broker, only_speaks
 
 # "Facebook" and "Nasdaq" are often only the venue, and a broker late in a headline is usually the source.
 _AS_VENUE = rf"(?i)(?:^| )(?:on|via|says|per|according to) \{TARGET[:-1]}\]$"
+# Any run of other characters but a lone space, which would only be replaced by itself.
+_SEPARATORS = r"[^a-z0-9]{2,}|[^a-z0-9 ]"
 _BUSINESS = (
     r"(?i)\b(?:stock|shares|earnings|profits?|revenues?|sales|eps|q[1-4]|quarter\w*|results|guidance|forecasts?|outlook"
     r"|dividend|buyback|ceo|cfo|recalls?|acquir\w+|to buy|merger|deal|contract|layoffs|(?:up|down)grade[ds]?)\b"
@@ -74,4 +76,4 @@ def _keys(company: Company) -> list[tuple[str, bool]]:
 
 
 def _words(text: pl.Expr) -> pl.Expr:
-    return " " + text.str.to_lowercase().str.replace_all(r"[^a-z0-9]+", " ").str.strip_chars() + " "
+    return " " + text.str.to_lowercase().str.replace_all(_SEPARATORS, " ").str.strip_chars() + " "

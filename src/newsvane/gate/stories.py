@@ -66,14 +66,13 @@ _HAS_ROLES = r"sues|suing|accuses|acquire|to buy|buys|bid for|beats? \w+ in|agai
 
 
 def describe_stories(masked: pl.Series) -> pl.DataFrame:
-    """`signature` (equal between tellings), `words` (hashes) and the `particular` ones among them, such as names.
-
-    In a `strict` headline every word is particular.
-    """
-    text = pl.col("text")
+    """`signature`, which is equal between tellings, and the `body` that `describe_words` compares them by."""
+    text, words = pl.col("text"), pl.col("words")
     plain = masked.str.replace(_WIRE_TAG, "").to_frame("text")
-    plain = plain.select(text=_normalised(text), body=_normalised(text.str.replace(_OUTLET, "${1}")))
-    groups = _words(text).list.eval(pl.element().replace_strict(_GROUP_OF, default=None).drop_nulls())
+    # Few headlines end in an outlet's name, and only those are read twice.
+    plain = plain.with_columns(body=pl.when(text.str.contains(_OUTLET)).then(text.str.replace(_OUTLET, "${1}")))
+    plain = plain.select(_normalised(pl.col("text", "body"))).with_columns(words=_words(text))
+    groups = words.list.eval(pl.element().replace_strict(_GROUP_OF, default=None).drop_nulls())
     figures = (
         text.str.replace_all(r"q[1-4]", "")
         .str.extract_all(_FIGURE)
@@ -84,24 +83,31 @@ def describe_stories(masked: pl.Series) -> pl.DataFrame:
         figures.list.join(" "),
         text.str.contains(r"\?|to (?:report|announce|release|post) "),
         # Who sues or buys whom is told by which side of the verb the company stands on.
-        text.str.contains(_HAS_ROLES) & text.str.contains(f"thecompany.*(?:{_HAS_ROLES})"),
+        text.str.contains(f"thecompany.*(?:{_HAS_ROLES})"),
         separator="|",
     )
+    body = pl.coalesce(_words(pl.col("body")), words)
+    return plain.select(signature=signature, body=body, strict=text.str.contains(_RATING_NOTE))
+
+
+def describe_words(body: pl.Expr) -> dict[str, pl.Expr]:
+    """`words` (hashes) and the `particular` ones among them, such as names. In a `strict` headline all are."""
     word = pl.element().filter(~pl.element().is_in(_FILLER))
-    stems = _words(pl.col("body")).list.eval(word.replace(_GROUP_OF).str.strip_suffix("s").hash(seed=0))
+    stems = body.list.eval(word.replace(_GROUP_OF).str.strip_suffix("s").hash(seed=0))
     common = [*ordinary_words().difference(_PARTICULAR), *_FILLER, *_GROUP_OF, "thebrand"]
-    names = _words(pl.col("body")).list.eval(pl.element().filter(~pl.element().is_in(common)))
-    particular = names.list.eval(pl.element().str.strip_suffix("s").hash(seed=0))
-    return plain.select(
-        signature=signature, words=stems.list.unique(), particular=particular, strict=text.str.contains(_RATING_NOTE)
-    )
+    names = body.list.eval(pl.element().filter(~pl.element().is_in(common)))
+    return {
+        "words": stems.list.unique(),
+        "particular": names.list.eval(pl.element().str.strip_suffix("s").hash(seed=0)),
+    }
 
 
-def masked_brands(headline: pl.Expr, masked: pl.Expr) -> pl.Expr:
+def masked_brands(headline: pl.Series, masked: pl.Series) -> pl.Series:
     """The words behind the markers, where one is a brand: a Model Y recall is not a Cybertruck recall."""
-    branded = masked.str.contains(BRAND, literal=True)
-    written, left = (_words(pl.when(branded).then(text).str.to_lowercase()) for text in (headline, masked))
-    return written.list.set_difference(left).list.sort().list.join(" ")
+    branded = masked.str.contains(BRAND, literal=True).arg_true()
+    written, left = (_words(pl.lit(text.gather(branded)).str.to_lowercase()) for text in (headline, masked))
+    brands = pl.select(written.list.set_difference(left).list.sort().list.join(" ")).to_series()
+    return masked.clear(len(masked)).scatter(branded, brands)
 
 
 def _normalised(text: pl.Expr) -> pl.Expr:

@@ -17,7 +17,7 @@ HARMLESS_SHARE = 0.01
 
 def bare_date_share(headlines: pl.DataFrame) -> float:
     """The share of the dated headlines that have no time of day."""
-    return headlines.drop_nulls("published").select(IS_BARE_DATE.mean()).item() or 0.0
+    return headlines.select(IS_BARE_DATE.filter(pl.col("published").is_not_null()).mean()).item() or 0.0
 
 
 def safe_alignment(headlines: pl.DataFrame, returns: DailyReturns) -> Alignment:

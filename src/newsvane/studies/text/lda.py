@@ -9,7 +9,6 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
-import tomotopy
 from scipy import sparse
 
 from newsvane.core.arrays import Floats, Ints
@@ -58,6 +57,8 @@ class TopicModel:
 
 def fit_to_file(counts: sparse.csr_array, topics: int, seed: int, path: Path) -> None:
     """Fit and save a model. Every column of `counts` must occur. One thread, so that a seed gives one result."""
+    import tomotopy  # a lexicon alone need not wait for it
+
     sampler = tomotopy.LDAModel(k=topics, alpha=1 / topics, eta=TERM_PRIOR, seed=seed)
     names = np.array([str(term) for term in range(counts.shape[1])], object)
     for start, stop in pairwise(counts.indptr):

@@ -3,12 +3,11 @@
 import logging
 import os
 from dataclasses import dataclass
+from importlib.metadata import version
 from pathlib import Path
 
-import joblib
 import numpy as np
 import polars as pl
-import tomotopy
 from scipy import sparse
 
 from newsvane.core.arrays import Ints
@@ -75,7 +74,7 @@ class Sweeper:
         """The corpus's number for each of the models' terms."""
         self.fitted_on = sample[np.flatnonzero(np.diff(sample.indptr))][:, occurs]
         arrays = (self.fitted_on.data, self.fitted_on.indices, self.fitted_on.indptr)
-        method = f"{tomotopy.__version__} {lda.ITERATIONS} {lda.TERM_PRIOR}"
+        method = f"{version('tomotopy')} {lda.ITERATIONS} {lda.TERM_PRIOR}"
         self._folder = cache_folder() / "topics" / fingerprint(method, *(array.tobytes() for array in arrays))
 
     def run(self) -> pl.DataFrame:
@@ -100,6 +99,8 @@ class Sweeper:
         return model
 
     def _fit(self, missing: list[tuple[int, int]], total: int) -> None:
+        import joblib  # a lexicon alone need not wait for it
+
         if len(missing) < total:
             logging.getLogger("newsvane").warning("Reusing %d of %d saved topic fits.", total - len(missing), total)
         # tomotopy holds the GIL, so fits run in processes.
