@@ -29,6 +29,11 @@ CASES = {
         "label headlines.csv --universe universe.csv --out labels.csv",
         "label_file('headlines.csv', 'labels.csv', universe='universe.csv')",
     ),
+    # A two-word lexicon costs next to nothing, which shows the cost of everything around the model.
+    "label-words": (
+        "label headlines.csv --universe universe.csv --out labels.csv --labeler lexicon:words.csv",
+        "label_file('headlines.csv', 'labels.csv', universe='universe.csv', labeler='lexicon:words.csv')",
+    ),
     "audit": (f"audit {_FILES}", f"audit({_ARGUMENTS})"),
     "audit-signal": (f"audit {_FILES} --signal call", f"audit({_ARGUMENTS}, signal='call')"),
     "compare": (
@@ -53,6 +58,7 @@ def write_copies(cmin: Path, copies: float, folder: Path) -> None:
     """cmin laid end to end in time or, for a fraction, that share of its headlines."""
     rng = np.random.default_rng(0)
     shutil.copyfile(cmin / "universe.csv", folder / "universe.csv")
+    (folder / "words.csv").write_text("term,weight\nbeat,1\nmiss,-1\n")
     for name, column in (("prices", "date"), ("headlines", "published_utc")):
         rows = pl.read_csv(cmin / f"{name}.csv.gz", try_parse_dates=True)
         rows = rows.filter(pl.col(column).dt.year().is_between(2018, 2021))
