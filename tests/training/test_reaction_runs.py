@@ -53,6 +53,7 @@ def test_a_planted_text_effect_is_learned_from_the_text(trained):
     assert result.impact.calibration["combined"].error < 0.1
     assert result.direction.models["combined"].auc.low > 0.7
     assert result.direction.models["structured-only"].auc.low < 0.5
+    assert result.direction.hindsight == result.direction.models["combined"].rows
     assert result.magnitude.absolute_error.high < result.magnitude.constant_error.low
 
 
@@ -150,10 +151,17 @@ def short_run(encoder, folder, **changes):
     return report, load_file(folder / "model.safetensors")
 
 
+@pytest.fixture(scope="module")
+def unbroken(encoder, tmp_path_factory):
+    return short_run(encoder, tmp_path_factory.mktemp("whole"))
+
+
 @pytest.mark.parametrize(("save_seconds", "saved_update"), [(600, 8), (0, 10)])
-def test_an_interrupted_run_resumes_to_the_same_weights(encoder, tmp_path, monkeypatch, save_seconds, saved_update):
+def test_an_interrupted_run_resumes_to_the_same_weights(
+    encoder, unbroken, tmp_path, monkeypatch, save_seconds, saved_update
+):
     monkeypatch.setattr(fitting, "_SAVE_SECONDS", save_seconds)
-    whole, weights = short_run(encoder, tmp_path / "whole")
+    whole, weights = unbroken
     update, calls = Trainer.update, []
 
     def interrupted(*arguments):
@@ -224,4 +232,7 @@ def test_all_four_horizons_train_on_real_minute_bars(encoder, shared, tmp_path):
     dates = {"validation_from": date(2026, 3, 24), "test_from": date(2026, 3, 27)}
     report = train_reaction(news, out=tmp_path, encoder=encoder, ablations=False, **data, **dates, **QUICK)
     assert list(report.horizons) == ["5m", "30m", "2h", "1d"]
+    impact = report.horizons["5m"].impact
+    assert impact.slices["start"]["after the text"].rows == impact.slices["timing"]["intraday"].rows
+    assert impact.hindsight == impact.slices["timing"]["overnight"].rows
     assert predict(news, model=tmp_path, **data)["p_impact_5m"].count() == report.funnel.events

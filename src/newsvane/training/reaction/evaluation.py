@@ -12,10 +12,11 @@ from newsvane.core.arrays import Floats, Mask
 from newsvane.evidence.intervals import Estimate
 from newsvane.evidence.ranking import Calibration, Ranking, auc, average_precision, calibration
 from newsvane.evidence.statistics import CORRELATION, mean
-from newsvane.returns.reactions import HORIZONS
+from newsvane.returns.reactions import HORIZONS, ONE_DAY
 
 COMBINED, TEXT_ONLY, STRUCTURED_ONLY, BASELINE = "combined", "text-only", "structured-only", "baseline"
-_SLICES: Final = ("category", "timing")
+AFTER_TEXT, BEFORE_TEXT = "after the text", "before the text"
+_SLICES: Final = ("category", "timing", "start")
 _LEAST_SLOPE: Final = 0.01
 
 
@@ -38,7 +39,9 @@ class TaskResult:
     """The combined model's AUC less each other model's, paired by day."""
     calibration: dict[str, Calibration]
     slices: dict[str, dict[str, Ranks]]
-    """The combined model by `category`, which for filings is the form, and by `timing`."""
+    """The combined model by `category`, which for filings is the form, by `timing` and by its target's `start`."""
+    hindsight: int
+    """Rows whose target starts before some of their text was public. The text may report the move it is scored on."""
 
 
 @dataclass(frozen=True)
@@ -69,8 +72,9 @@ def evaluate(
         wanted = targets[test, at]
         if np.isnan(wanted).all():
             continue
+        timed = tested.with_columns(start=_start(horizon))
         impact, direction = (
-            _task(tested, wanted[:, task], {name: values[:, at, task] for name, values in forecasts.items()})
+            _task(timed, wanted[:, task], {name: values[:, at, task] for name, values in forecasts.items()})
             for task in (0, 1)
         )
         typical = np.expm1(np.nanmedian(targets[train, at, 2]))
@@ -78,6 +82,14 @@ def evaluate(
         errors = mean(np.abs(move - forecast), days), mean(np.abs(move - typical), days)
         results[horizon] = HorizonResult(impact, direction, MagnitudeResult(CORRELATION(forecast, move, days), *errors))
     return results
+
+
+def _start(horizon: str) -> pl.Expr:
+    """Only a lone event in trading hours, priced by minute bars, has a target that begins once its text is public."""
+    after = pl.col("timing") == "intraday"
+    if horizon == ONE_DAY:
+        after &= ~pl.col("daily_close") & (pl.col("events") == 1)
+    return pl.when(after).then(pl.lit(AFTER_TEXT)).otherwise(pl.lit(BEFORE_TEXT))
 
 
 def fit_scaling(outputs: Floats, targets: Floats) -> Floats:
@@ -143,4 +155,5 @@ def _task(rows: pl.DataFrame, targets: Floats, forecasts: dict[str, Floats]) -> 
             by: {value: ranks(COMBINED, (rows[by] == value).to_numpy()) for value in rows[by].unique().sort()}
             for by in _SLICES
         },
+        hindsight=int((rows["start"] == BEFORE_TEXT).sum()),
     )

@@ -1,5 +1,7 @@
 """A trained reaction model. One safetensors file holds its weights, tokenizer and card, and no code."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -61,17 +63,11 @@ class ReactionModel:
 
     @staticmethod
     def load(folder: Path) -> "ReactionModel":
-        path = folder if folder.is_file() else folder / MODEL_FILE
-        advice = "Give the --out folder of a finished `newsvane train reaction`."
-        if not path.is_file():
-            raise InputError(f"{folder} holds no reaction model. {advice}")
-        try:
-            card = Card.model_validate_json(read_metadata(path)["reaction"])
+        card = read_card(folder)
+        with _model_file(folder) as path:
             context = ContextReader(len(card.assets), len(card.categories))
             network = ReactionNetwork(TextReader(blank_encoder(card.encoder)), context)
             load_weights(network, path)
-        except (SafetensorError, KeyError, ValueError, TypeError, RuntimeError):
-            raise InputError(f"{path} is damaged, or is not a reaction model. {advice}") from None
         return ReactionModel(network, card)
 
     def predict(self, rows: pl.DataFrame) -> pl.DataFrame:
@@ -83,6 +79,24 @@ class ReactionModel:
             inputs = Inputs.of(part, texts, card.assets, card.categories)
             parts.append(hardware.outputs(self.network, inputs, np.arange(part.height)))
         return as_columns(decode(np.concatenate(parts), np.array(card.scaling)), card.horizons)
+
+
+def read_card(folder: Path) -> Card:
+    """A model's card, without the time and memory that its weights take."""
+    with _model_file(folder) as path:
+        return Card.model_validate_json(read_metadata(path)["reaction"])
+
+
+@contextmanager
+def _model_file(folder: Path) -> Iterator[Path]:
+    path = folder if folder.is_file() else folder / MODEL_FILE
+    advice = "Give the --out folder of a finished `newsvane train reaction`."
+    if not path.is_file():
+        raise InputError(f"{folder} holds no reaction model. {advice}")
+    try:
+        yield path
+    except (SafetensorError, KeyError, ValueError, TypeError, RuntimeError):
+        raise InputError(f"{path} is damaged, or is not a reaction model. {advice}") from None
 
 
 def decode(outputs: Floats, scaling: Floats) -> Floats:

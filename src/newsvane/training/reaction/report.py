@@ -98,8 +98,16 @@ def _funnel_lines(funnel: Funnel) -> Iterator[str]:
 
 
 def _task_lines(title: str, result: TaskResult) -> Iterator[str]:
-    side = result.models[COMBINED].auc.low > 0.5
-    yield f"\n{title}: {'ranked better than chance' if side else 'not shown to be better than chance'}"
+    combined = result.models[COMBINED]
+    verdict = "ranked better than chance" if combined.auc.low > 0.5 else "not shown to be better than chance"
+    if result.hindsight:
+        yield f"\n{title}: {verdict}, with hindsight: this is not a test of prediction"
+        yield (
+            f"  In {result.hindsight:,} of {combined.rows:,} rows the move is measured from before the text was public,"
+            " so the text may report it."
+        )
+    else:
+        yield f"\n{title}: {verdict}"
     yield f"  {'':<16}{'rows':>8}  {'rate':<6}{'AUC':<24}{'average precision':<24}combined AUC less this"
     for name, ranks in result.models.items():
         gain = _interval(result.auc_gain[name]) if name in result.auc_gain else ""

@@ -61,9 +61,12 @@ def score_filings(
 
 
 def _impact(folder: Path, events: Events, prices: pl.DataFrame, exchange: str, bars: pl.DataFrame | None) -> pl.Series:
-    model = load_model(folder)
-    if model.card.kind != events.kind:
+    require_extra("train", "A reaction model")
+    from newsvane.training.reaction.model import read_card
+
+    if read_card(folder).kind != events.kind:
         return pl.Series("impact", [None] * len(events.reasons), pl.Float64)
+    model = load_model(folder)
     forecasts = forecast(model, events, Market(prices, bars, exchange, model.card.benchmark), whole_day=False)
     return forecasts[f"p_impact_{model.card.horizons[-1]}"].alias("impact")
 
