@@ -54,6 +54,13 @@ def test_a_project_trains_on_its_filings(project, quick):
     project.import_("filings", as_filings(HEADLINES))
     result = newsvane("train", "reaction", "--on", "filings", "--out", "reaction", *quick)
     assert "combined, by category" in result.stdout
+    verdict = next(line for line in result.stdout.splitlines() if line.startswith("Direction at 1d"))
+    assert verdict.endswith("with hindsight: this is not a test of prediction")
+    assert not project.run(offline=True, labelers=[EveryHeadline()]).failures
+    impact = project.brief().filings["p_impact"]
+    assert impact.count() == impact.len() > 1
+    assert impact.is_sorted(descending=True)
+    assert f"{impact[0]:.0%} chance of a large move" in (project.folder / "brief.md").read_text()
     assert newsvane("predict", "--out", "scores.parquet").exit_code == 0
     assert pl.read_parquet("scores.parquet")["p_impact_1d"].count() == HEADLINES.height
 

@@ -9,7 +9,7 @@ from newsvane.core.universe import Company
 from newsvane.sources.protocol import Article, Haul
 from tests.support.edgar import Edgar, Filing, insider_filing, trade
 from tests.support.nights import COMPANIES, Keywords, make_project
-from tests.support.services import FAULTS, KEYS, Story, google_item, hours_ago, rss
+from tests.support.services import FAULTS, KEYS, Story, google_item, hours_ago, rss, yahoo_chart
 
 pytestmark = pytest.mark.usefixtures("clock")
 NORVANE = COMPANIES[:1]
@@ -100,13 +100,13 @@ def test_case_5_a_full_reply_is_split_or_marked(tmp_path, services, stories, sto
 
 
 def test_case_6_future_and_undated_items_stay_out_of_a_past_window(tmp_path, services):
-    stamps = ("Tue, 05 Mar 2024 15:00:00 GMT", "Sun, 01 Feb 2026 15:00:00 GMT", "")
+    stamps = ("Tue, 05 Mar 2024 15:00:00 GMT", "Sun, 01 Feb 2026 15:00:00 GMT", "", "Thu, 01 Jan 1970 00:00:00 GMT")
     items = [google_item(Story("NRVN", f"Norvane note {n}", None), stamp) for n, stamp in enumerate(stamps)]
     services.server.route("/rss/search", lambda request: rss(items))
     project = make_project(tmp_path, NORVANE)
     backfill(project, "2024-03-04", "2024-03-08")
     assert project.table("articles")["headline"].to_list() == ["Norvane note 0"]
-    assert project.table("fetches").select("received", "new", "out_of_window", "undated").rows() == [(3, 1, 1, 1)]
+    assert project.table("fetches").select("received", "new", "out_of_window", "undated").rows() == [(4, 1, 1, 2)]
 
 
 def test_a_feed_whose_dates_no_longer_read_is_a_failure(project, services):
@@ -144,6 +144,7 @@ def test_keys_reach_no_table_or_page(tmp_path, services, monkeypatch):
     monkeypatch.setenv("FINNHUB_API_KEY", "wrong-secret")
     services.add(Story("NRVN", "Norvane wins order", hours_ago(2)))
     feed = f'[news.feeds]\nwire = "{services.server.url}/gone?a=$APCA_API_SECRET_KEY&b=typed-secret"'
+    feed += '\n[labelers.mine]\napi_key = "typed-secret"\nurl = "http://me:typed-secret@127.0.0.1:1"'
     project = make_project(tmp_path, settings=f'[news]\nsources = ["finnhub", "alpaca"]\n{feed}')
     run = project.run(labelers=[Keywords()])
     assert services.asked("/gone")[0].query["a"] == KEYS["APCA_API_SECRET_KEY"]
@@ -184,3 +185,19 @@ def test_filings_and_insider_trades_reach_the_brief(tmp_path, services):
     assert brief.filings.select("ticker", "time").rows() == [("NRVN", datetime(2025, 6, 10, 20, 20, tzinfo=UTC))]
     assert "bought 50,000 shares for $1,000,000" in brief.to_html()
     assert project.table("fetches").filter(pl.col("kind") == "filings")["status"].to_list() == ["ok"]
+
+
+def test_minute_bars_come_with_a_run_and_a_benchmark_that_failed_is_caught_up(tmp_path, services, clock):
+    opens = {date(2025, 6, day): 100.0 for day in (9, 10, 11, 12)}
+    services.server.route(
+        "/v8/finance/chart/(.+)",
+        lambda request: services.faults.get(request.groups[0]) or yahoo_chart(request.groups[0], opens),
+    )
+    services.faults["SPY"] = FAULTS["503"]
+    project = make_project(tmp_path, NORVANE, '[minute_bars]\nsource = "yahoo"')
+    assert "SPY" in night(project, "minute_bars").failures[0]
+    for _ in range(2):
+        clock.shift(timedelta(days=1))
+        assert bool(night(project, "minute_bars").failures) == bool(services.faults)
+        services.faults.clear()
+    assert project.table("minute_bars")["ticker"].to_list() == ["NRVN"] * 4 + ["SPY"] * 4

@@ -152,6 +152,9 @@ def test_a_day_without_a_run_is_briefed_by_publication(project):
     brief = project.brief("2025-06-09")
     assert brief.stories["headline"].to_list() == ["Norvane loses case"]
     assert "no news" not in brief.tickers["state"]
+    for day, message in (("0001-01-01", "too early"), ("2025-06-12", "not come yet"), ("9999-12-31", "not come yet")):
+        with pytest.raises(InputError, match=message):
+            project.brief(day)
 
 
 def test_a_reaction_model_ranks_the_brief_and_a_broken_one_is_reported(tmp_path, monkeypatch):

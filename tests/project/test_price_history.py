@@ -94,6 +94,44 @@ def test_a_delisted_stock_keeps_its_history(project, services, clock):
     assert project.status().gaps.select("ticker", "status").rows() == [("NRVN", "unlisted")]
 
 
+def test_a_series_that_is_behind_is_stored_once_unless_it_is_restated(project, services):
+    days = [day for day in services.sessions if date(2025, 5, 1) <= day <= JUNE[2]]
+    sizes = []
+    for close in (10.0, 10.0, 5.0):
+        services.closes["NRVN"] = dict.fromkeys(days, close)
+        fetch(project)
+        sizes.append(project.table("prices").height)
+    assert sizes[0] == sizes[1] < sizes[2]
+    assert set(project.prices().filter(ticker="NRVN")["close"]) == {5.0}
+
+
+def test_a_future_row_or_a_bar_without_an_adjusted_close_does_not_stop_the_fetching(project, services):
+    project.import_("prices", file("NRVN", [date(2025, 10, 6)], [10.0]))
+    blank = yahoo_chart("TSSL", {JUNE[6]: 10.0})
+    blank["chart"]["result"][0]["indicators"]["adjclose"] = [{"adjclose": [None]}]
+    services.faults["yahoo", "TSSL"] = Reply(blank)
+    assert fetch(project).counts["prices from yahoo"]["empty"] == 1
+    services.faults.clear()
+    fetch(project)
+    assert project.prices().filter(date=JUNE[6]).height == 5
+
+
+def test_a_wrong_address_is_not_a_wave_of_delistings(project, services, monkeypatch):
+    monkeypatch.setenv("NEWSVANE_YAHOO_URL", f"{services.server.url}/mistyped")
+    assert "check the service's address" in fetch(project).failures[0]
+    monkeypatch.setenv("NEWSVANE_YAHOO_URL", f"{services.server.url}/v8/finance/chart/")
+    assert not fetch(project).failures
+    assert project.prices()["ticker"].n_unique() == 5
+
+
+def test_the_brief_names_a_stock_without_prices_and_a_benchmark_that_is_behind(project, services):
+    services.closes = {"NRVN": {}, "SPY": services.series("SPY", last=JUNE[2])}
+    fetch(project)
+    brief = project.brief()
+    assert brief.problems.select("ticker", "status").rows() == [("NRVN", "empty")]
+    assert "The benchmark has no return for 2025-06-10" in brief.notes[0]
+
+
 def test_case_16_a_known_split(project):
     project.import_("prices", file("NRVN", JUNE[:2], [0.5, 10.2], split=[None, 1 / 20]))
     assert daily_returns(project.prices()).frame["raw"].to_list() == [None, pytest.approx(0.02)]

@@ -26,6 +26,7 @@ def test_so_does_one_that_stops_before_any_one_commit(project, services, tmp_pat
     calm = Project(shutil.copytree(project.folder, tmp_path / "calm"))
     calm.run(labelers=[Keywords()])
     commits, write = len(list(calm.folder.glob("store/*/_delta_log/*.json"))), store.write_deltalake
+    expected = contents(calm)
     assert commits == 9
     for allowed in range(commits):
         made = itertools.count()
@@ -41,7 +42,7 @@ def test_so_does_one_that_stops_before_any_one_commit(project, services, tmp_pat
             stopped.run(labelers=[Keywords()])
         services.server.requests.clear()
         stopped.run(labelers=[Keywords()])
-        assert contents(stopped) == contents(calm)
+        assert contents(stopped) == expected
         assert len(services.asked("/rss/search")) == (4 if allowed < 3 else 0)
 
 

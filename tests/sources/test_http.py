@@ -26,6 +26,20 @@ def test_an_override_may_include_the_start_of_the_path(monkeypatch, given):
     assert Service("trial", "", 1).address("/rss/search") == "http://127.0.0.1:1/proxy/rss/search"
 
 
+def test_a_host_is_not_taken_for_the_start_of_the_path_and_an_empty_override_is_none(monkeypatch):
+    for given, base in (("http://api", "http://api"), ("", "http://127.0.0.1:1")):
+        monkeypatch.setenv("NEWSVANE_TRIAL_URL", given)
+        assert Service("trial", "http://127.0.0.1:1", 1).address("/api/v1/news") == f"{base}/api/v1/news"
+
+
+@pytest.mark.parametrize("given", ["127.0.0.1:1", "http://", "http://127.0.0.1:1/rss?key=secret", "http://[::1"])
+def test_a_bad_override_is_named_and_not_quoted(server, monkeypatch, given):
+    monkeypatch.setenv("NEWSVANE_TRIAL_URL", given)
+    with pytest.raises(InputError, match="NEWSVANE_TRIAL_URL must start with") as caught:
+        client(server)
+    assert "secret" not in str(caught.value)
+
+
 def test_threads_share_one_pace(server):
     server.route("/", lambda request: "ok")
     with client(server, pace=20) as paced:

@@ -23,7 +23,7 @@ from newsvane.project.filings import stored_filings, stored_trades
 from newsvane.project.importing import Imported, import_rows
 from newsvane.project.mentions import labelled_mentions, stored_headlines
 from newsvane.project.nightly import Night
-from newsvane.project.prices import joined_prices
+from newsvane.project.price_history import joined_prices
 from newsvane.project.querying import STORED_TABLES, Status, read_status, run_sql
 from newsvane.project.runs import Run, last_run
 from newsvane.project.settings import DEFAULT_LABELER, read_settings
@@ -109,8 +109,8 @@ class Project:
         """Collect, gate and label the history between two UTC dates, both included, that is not yet fetched."""
         now, universe = datetime.now(UTC), self.universe
         first, last = _as_date(since), min(_as_date(until or now.date()), now.date())
-        if not date(1970, 3, 1) <= first <= last:
-            raise InputError(f"--since {first} must be after February 1970 and no later than {last}.")
+        if first > last:
+            raise InputError(f"--since {first} must be no later than {last}.")
         wanted = set(map(normalise_ticker, tickers) if tickers else universe.tickers)
         if unknown := sorted(wanted - set(universe.tickers)):
             raise InputError(f"{', '.join(unknown)}: not in {self.settings.universe}. Add a row there first.")
@@ -130,7 +130,9 @@ class Project:
         wanted = [pl.col("day") == _as_date(day)] if day else []
         if run := last_run(self.store, pl.col("command") == "run", *wanted):
             return brief_of_run(self.folder, self.store, run)[0]
-        return brief_by_publication(self.folder, self.store, latest, _as_date(day or latest.day))[0]
+        if (past := _as_date(day or latest.day)) > max(datetime.now(UTC).date(), latest.day):
+            raise InputError(f"{past} has not come yet. Give --date a past day.")
+        return brief_by_publication(self.folder, self.store, latest, past)[0]
 
     def audit(self, out: str | PathLike[str] | None = None, **options: Any) -> "Audit":
         """Test the stored labels against the stored prices; takes the options of `newsvane.audit`."""
@@ -201,6 +203,9 @@ class Project:
 
 def _as_date(day: date | str) -> date:
     try:
-        return date.fromisoformat(str(day)[:10])
+        given = date.fromisoformat(str(day)[:10])
     except ValueError:
         raise InputError(f"{day!r} is not a date. Write it as YYYY-MM-DD.") from None
+    if given < date(1970, 3, 1):
+        raise InputError(f"{given} is too early. Give a date after February 1970.")
+    return given

@@ -1,29 +1,23 @@
 """Reads from the store what a day's brief needs, as it stood at that day's cut-off."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from datetime import date, datetime, timedelta
-from functools import partial
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 
 from newsvane.core.calendar import TradingCalendar
-from newsvane.core.errors import NewsvaneError
 from newsvane.gate import repeats
+from newsvane.project.brief_ranking import ranked_brief
 from newsvane.project.fetch_log import FAILED
-from newsvane.project.filings import FILINGS_TABLE, brief_filings
+from newsvane.project.filings import brief_filings
 from newsvane.project.mentions import labelled_mentions
-from newsvane.project.minute_bars import MINUTE_BARS_TABLE
-from newsvane.project.prices import joined_prices
+from newsvane.project.price_history import joined_prices
 from newsvane.project.runs import Run, last_run, recorded_universe
 from newsvane.project.settings import DEFAULT_LABELER
 from newsvane.project.store import Store
 from newsvane.project.tables import FETCHES, MENTIONS, PRICES
-from newsvane.reports.brief import Brief, Edition, build_brief, write_brief
-from newsvane.sources.edgar.records import FILINGS
-from newsvane.sources.edgar.rows import merge_filings
+from newsvane.reports.brief import Brief, Edition, write_brief
 from newsvane.sources.protocol import DAY, midnight
 
 _STILL_NEWS = 4 * DAY  # how long before the previous brief a late arrival may have been published
@@ -54,7 +48,7 @@ def brief_of_run(folder: Path, store: Store, run: Run) -> tuple[Brief, list[str]
     notes = _stale_note(store.scan(MENTIONS, run.cutoff).filter(_after("stored_at", since)), oldest)
     edition = replace(_edition(run), since=since, fetches=latest, filings=filings, insider_trades=trades, notes=notes)
     prices = store.scan(PRICES, run.cutoff).filter(pl.col("date") >= (oldest - _PRICE_HISTORY).date())
-    return _ranked(folder, store, run, mentions, joined_prices(prices), edition)
+    return ranked_brief(folder, store, run, mentions, joined_prices(prices), edition)
 
 
 def brief_by_publication(folder: Path, store: Store, run: Run, day: date) -> tuple[Brief, list[str]]:
@@ -74,7 +68,7 @@ def brief_by_publication(folder: Path, store: Store, run: Run, day: date) -> tup
     covering = store.scan(FETCHES).filter(pl.col("kind") == "news", pl.col("start") <= noon, pl.col("end") > noon)
     best = covering.sort(pl.col("status") != FAILED, FETCHES.stamp).unique(["source", "ticker"], keep="last").collect()
     edition = replace(_edition(run), day=day, cutoff=end - timedelta(minutes=1), fetches=best, notes=(note,))
-    return _ranked(folder, store, run, mentions, joined_prices(prices), edition)
+    return ranked_brief(folder, store, run, mentions, joined_prices(prices), edition)
 
 
 def shown_labeler(run: Run) -> tuple[str, str | None]:
@@ -92,39 +86,6 @@ def _edition(run: Run) -> Edition:
         top=options.stories,
         large_move=options.large_move,
     )
-
-
-def _ranked(
-    folder: Path, store: Store, run: Run, mentions: pl.DataFrame, prices: pl.DataFrame, edition: Edition
-) -> tuple[Brief, list[str]]:
-    """The brief, ranked by the settings' reaction model when there is one and it works."""
-    build = partial(build_brief, mentions, prices, recorded_universe(store, run.universe_id))
-    if run.settings.brief.reaction_model is None:
-        return build(edition), []
-    from newsvane.training.reaction.scoring import score_filings, score_impact
-
-    model = folder / run.settings.brief.reaction_model
-    recent = pl.col("start") >= midnight(edition.day or run.day) - 2 * _STILL_NEWS
-    bars = store.scan(MINUTE_BARS_TABLE, run.cutoff).filter(recent).sort("ticker", "start").collect()
-    market: dict[str, Any] = {"prices": prices, "exchange": edition.exchange, "bars": bars if bars.height else None}
-    try:
-        filings = _by_impact(store, run, edition.filings, partial(score_filings, model, **market))
-        return build(replace(edition, filings=filings), partial(score_impact, model, **market)), []
-    except (NewsvaneError, OSError) as error:
-        problem = f"Not ranked by the reaction model: {error}"
-        return build(replace(edition, notes=(*edition.notes, problem))), [problem]
-
-
-def _by_impact(
-    store: Store, run: Run, notices: pl.DataFrame, score: Callable[[pl.DataFrame], pl.Series]
-) -> pl.DataFrame:
-    if notices.is_empty():
-        return notices
-    stored = store.scan(FILINGS_TABLE, run.cutoff).filter(pl.col("url").is_in(notices["url"].implode()))
-    filings = merge_filings(stored.select(*FILINGS).collect())
-    impact = filings.select("url", p_impact=score(filings)).group_by("url").max()
-    scored = notices.join(impact, on="url", how="left", maintain_order="left")
-    return scored.sort("p_impact", descending=True, nulls_last=True, maintain_order=True)
 
 
 def _stale_note(arrivals: pl.LazyFrame, oldest: datetime) -> tuple[str, ...]:

@@ -31,6 +31,7 @@ from newsvane.sources.yahoo import YAHOO, YahooPrices
 WITH_HISTORY = ("google_news", "finnhub", "alpaca")
 OTHER_STEPS = ("prices", "edgar", "minute_bars")
 _TASKS_PER_COMMIT = 150
+_BENCHMARK = Company(MARKET_TICKER, MARKET_TICKER)
 _CLIENTS: dict[str, Callable[[Network], Client]] = {
     "google_news": partial(Client, GOOGLE_NEWS),
     "yahoo_news": partial(Client, YAHOO_NEWS),
@@ -77,9 +78,11 @@ class Collection:
             for job, results in zip(jobs, answers, strict=True):
                 _keep_as_they_come(job, results)
         if "edgar" in sources:
-            self._gather(self._log("filings", "edgar"), self._filings)
+            self._gather(self._log("filings", "edgar"), self.companies, self._filings)
         if "minute_bars" in sources:
-            self._gather(self._log("minute_bars", self.settings.minute_bars.source), self._minute_bars)
+            # The benchmark has a log of its own, so that a night on which it alone failed is caught up.
+            log = self._log("minute_bars", self.settings.minute_bars.source)
+            self._gather(log, [_BENCHMARK, *self.companies], self._minute_bars)
 
     def _configured(self) -> list[str]:
         settings = self.settings
@@ -123,24 +126,25 @@ class Collection:
 
     def _price_job(self, source: PriceSource) -> _Job:
         log, last = self._log("prices", source.name), prices.last_finished_day(self.now, self.settings.exchange)
-        benchmark = [Company(MARKET_TICKER, MARKET_TICKER)] if self.settings.prices.benchmark else []
-        listed = [*benchmark, *self.companies]
+        listed = [_BENCHMARK, *self.companies] if self.settings.prices.benchmark else self.companies
         if self.period:
             tasks = prices.backfill_tasks(log, listed, self.period, last)
         else:
             tasks = prices.nightly_tasks(self.store, listed, last, self.settings.prices.first_days)
         return _Job(log, tasks, source.prices, prices.store_fetched_prices)
 
-    def _gather(self, log: FetchLog, collect: Callable[[list[Company], date, date], Gathered]) -> None:
+    def _gather(
+        self, log: FetchLog, listed: Sequence[Company], collect: Callable[[list[Company], date, date], Gathered]
+    ) -> None:
         """Run a collector that stores its own rows, once for each range of days that some tickers lack."""
         if self.period:
-            missing = log.missing([(company.ticker, self.period) for company in self.companies])
-            windows = {c.ticker: self.period for c, wanted in zip(self.companies, missing, strict=True) if wanted}
+            missing = log.missing([(company.ticker, self.period) for company in listed])
+            windows = {c.ticker: self.period for c, wanted in zip(listed, missing, strict=True) if wanted}
         else:
-            tickers = (company.ticker for company in self.companies)
+            tickers = (company.ticker for company in listed)
             windows = log.nightly_windows(tickers, self.now, self.settings.news.first_days * DAY)
         groups: dict[Window, list[Company]] = defaultdict(list)
-        for company in self.companies:
+        for company in listed:
             if company.ticker in windows and news.while_held(company, windows[company.ticker]):
                 groups[windows[company.ticker]].append(company)
         for window, companies in groups.items():

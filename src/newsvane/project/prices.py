@@ -1,4 +1,4 @@
-"""Daily prices: stored fetch by fetch, and joined on reading so that no return spans two adjustment bases."""
+"""Collects daily prices: what to ask a source for, and storing each answer whole, as one fetch."""
 
 from collections.abc import Sequence
 from datetime import date, datetime, timedelta
@@ -11,6 +11,7 @@ from newsvane.core.universe import Company
 from newsvane.project.fetch_log import EMPTY, FAILED, OK, UNLISTED, Fetch, FetchLog
 from newsvane.project.store import Store
 from newsvane.project.tables import PRICES, digest
+from newsvane.returns.daily import MARKET_TICKER
 from newsvane.sources.http import FetchError
 from newsvane.sources.protocol import DAY, Window
 
@@ -18,6 +19,7 @@ PriceTask = tuple[str, date, date]
 
 _OVERLAP = 7 * DAY  # days that two fetches share, so that every step lies within one of them
 _SETTLING = timedelta(minutes=20)  # the closing auction's price takes a while to arrive
+_NO_SYMBOL = f"HTTP 404 for every symbol, {MARKET_TICKER} included: check the service's address"
 
 
 def last_finished_day(now: datetime, exchange: str) -> date:
@@ -28,7 +30,8 @@ def last_finished_day(now: datetime, exchange: str) -> date:
 
 def nightly_tasks(store: Store, companies: Sequence[Company], last: date, first_days: int) -> list[PriceTask]:
     """A task for each ticker whose stored prices stop before the last finished day on which it was listed."""
-    reached = dict(store.scan(PRICES).group_by("ticker").agg(pl.col("date").max()).collect().iter_rows())
+    usable = store.scan(PRICES).filter(pl.col("adj_close") > 0, pl.col("date") <= last)
+    reached = dict(usable.group_by("ticker").agg(pl.col("date").max()).collect().iter_rows())
     tasks = []
     for ticker, until in _last_days(companies, last).items():
         first = reached[ticker] - _OVERLAP if ticker in reached else last - first_days * DAY
@@ -60,10 +63,31 @@ def store_prices(store: Store, series: Sequence[pl.DataFrame], source: str) -> p
 
 
 def store_fetched_prices(log: FetchLog, answers: Sequence[tuple[PriceTask, pl.DataFrame | FetchError]]) -> None:
-    checked = [(task, _checked(task, bars)) for task, bars in answers]
-    stored = store_prices(log.store, [bars for _, bars in checked if isinstance(bars, pl.DataFrame)], log.source)
+    lost = _knows_no_symbol(answers)
+    checked = [(task, FetchError(_NO_SYMBOL) if lost else _checked(task, bars)) for task, bars in answers]
+    series = [bars for _, bars in checked if isinstance(bars, pl.DataFrame) and bars.height]
+    stored = store_prices(log.store, _with_news(log.store, series), log.source)
     new = dict(stored["ticker"].value_counts().iter_rows())
     log.record(_outcome(task, bars, new.get(task[0], 0)) for task, bars in checked)
+
+
+def _knows_no_symbol(answers: Sequence[tuple[PriceTask, pl.DataFrame | FetchError]]) -> bool:
+    """A 404 for every stock and the benchmark too is a wrong address, and not a wave of delistings."""
+    tickers = {task[0] for task, _ in answers}
+    return tickers > {MARKET_TICKER} and all(isinstance(bars, FetchError) and bars.status == 404 for _, bars in answers)
+
+
+def _with_news(store: Store, series: list[pl.DataFrame]) -> list[pl.DataFrame]:
+    """Without the replies that only repeat part of a ticker's last fetch, as a late or halted series does."""
+    if not series:
+        return series
+    offered = schemas.conform(pl.concat(series, how="diagonal_relaxed"), PRICES.schema)
+    stored = store.scan(PRICES).filter(
+        pl.col("date") >= offered["date"].min(), pl.col("ticker").is_in(offered["ticker"].unique().implode())
+    )
+    last = stored.filter(pl.col(PRICES.stamp) == pl.col(PRICES.stamp).max().over("ticker")).collect()
+    changed = set(offered.join(last, on=[*schemas.PRICES, "split"], how="anti", nulls_equal=True)["ticker"])
+    return [bars for bars in series if bars["ticker"][0] in changed]
 
 
 def _checked(task: PriceTask, bars: pl.DataFrame | FetchError) -> pl.DataFrame | FetchError:
@@ -75,44 +99,9 @@ def _checked(task: PriceTask, bars: pl.DataFrame | FetchError) -> pl.DataFrame |
 def _outcome(task: PriceTask, bars: pl.DataFrame | FetchError, new: int) -> Fetch:
     ticker, window = task[0], Window.of_days(*task[1:])
     if isinstance(bars, pl.DataFrame):
-        return Fetch(ticker, window, OK if bars.height else EMPTY, counts={"new": new, "known": bars.height - new})
+        if bars.is_empty():
+            return Fetch(ticker, window, EMPTY, f"no prices from {task[1]} to {task[2]}")
+        return Fetch(ticker, window, OK, counts={"new": new, "known": bars.height - new})
     if bars.status == 404:
         return Fetch(ticker, window, UNLISTED, "unknown symbol: delisted, renamed or mistyped")
     return Fetch(ticker, window, FAILED, str(bars))
-
-
-def joined_prices(fetches: pl.LazyFrame) -> pl.DataFrame:
-    """One row of `schemas.PRICES`, with `split`, for each ticker and date, on the basis of the latest fetch.
-
-    Each step from one date to the next equals that step in the latest fetch that holds both dates. Where none does,
-    the earlier date's `adj_close` is null, so that no return can be computed across the seam.
-    """
-    quotes = ("close", "adj_close")
-    rows = (
-        fetches.filter(pl.col("adj_close") > 0, pl.col("close") > 0)
-        .sort("ticker", "date", "fetched_at", "fetch_id")
-        .with_columns(pl.col("date", *quotes).shift().over("ticker", "fetch_id").name.suffix("_before"))
-        .collect()
-    )
-    bars = rows.unique(["ticker", "date"], keep="last", maintain_order=True).select(*schemas.PRICES)
-    bars = bars.with_columns(date_before=pl.col("date").shift().over("ticker"))
-    steps = rows.unique(["ticker", "date", "date_before"], keep="last").select(
-        "ticker", "date", "date_before", "split", *(_step(quote) for quote in quotes)
-    )
-    bars = bars.join(steps, on=["ticker", "date", "date_before"], how="left", maintain_order="left")
-    seam = (pl.col("date_before").is_not_null() & pl.col("close_step").is_null()).shift(-1, fill_value=False)
-    return bars.with_columns(
-        pl.col("open", "close") * _rescaling("close"),
-        volume=pl.col("volume") / _rescaling("close"),
-        adj_close=pl.when(~seam).then(pl.col("adj_close") * _rescaling("adj_close")),
-    ).select(*schemas.PRICES, "split")
-
-
-def _step(quote: str) -> pl.Expr:
-    return (pl.col(quote) / pl.col(f"{quote}_before")).alias(f"{quote}_step")
-
-
-def _rescaling(quote: str) -> pl.Expr:
-    """What brings each bar onto the basis of the ticker's last bar: exactly 1 until a basis changes."""
-    mismatch = pl.col(quote) / pl.col(quote).shift() / pl.col(f"{quote}_step")
-    return mismatch.shift(-1).fill_null(1.0).cum_prod(reverse=True).over("ticker")

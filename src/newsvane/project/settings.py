@@ -1,5 +1,6 @@
 """A project's `newsvane.toml`."""
 
+import re
 import tomllib
 from pathlib import Path
 from typing import Any, Literal, get_args
@@ -22,6 +23,8 @@ from newsvane.sources.http import Network
 
 DEFAULT_LABELER = "impact"
 ServiceName = Literal["google_news", "yahoo", "yahoo_news", "feeds", "finnhub", "alpaca", "edgar"]
+_PRIVATE = re.compile(r"(?:key|token|secret|password)=|://", re.IGNORECASE)
+_WITHHELD = "(not recorded)"
 
 
 class _Section(BaseModel):
@@ -92,9 +95,13 @@ class Settings(_Section):
         return not (used.lower().startswith(("finbert", "hf:")) and "finbert" in used.lower())
 
     def for_the_record(self) -> str:
-        """As JSON, without feed addresses, into which a user may have typed a key."""
-        news = self.news.model_copy(update={"feeds": dict.fromkeys(self.news.feeds, "(not recorded)")})
-        return self.model_copy(update={"news": news}).model_dump_json()
+        """As JSON, without the addresses and options into which a user may have typed a key."""
+        news = self.news.model_copy(update={"feeds": dict.fromkeys(self.news.feeds, _WITHHELD)})
+        labelers = {
+            name: {key: _WITHHELD if _PRIVATE.search(f"{key}={value}") else value for key, value in options.items()}
+            for name, options in self.labelers.items()
+        }
+        return self.model_copy(update={"news": news, "labelers": labelers}).model_dump_json()
 
 
 def read_settings(folder: Path) -> Settings:

@@ -77,7 +77,8 @@ def parse_google_news(body: bytes) -> list[Article]:
 def _tidied(article: Article) -> Article:
     headline = article.headline.removesuffix(f" - {article.publisher}")
     # Google's description only repeats the headline and publisher, or lists related stories.
-    summary = None if article.summary and article.summary.startswith(headline[:40]) else article.summary
+    repeats = (article.summary or "").startswith(" ".join(headline.split())[:40])
+    summary = None if repeats else article.summary
     article = replace(article, headline=headline, summary=summary, link=_publisher_link(article.link))
     local = article.published and article.published.astimezone(PACIFIC)
     if local and local.time() == time():

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -10,7 +11,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
+from functools import cache
 from typing import Any, Self, TypeVar
+from urllib.parse import urlsplit
 
 import httpx
 from lxml import etree
@@ -24,9 +27,12 @@ WORKERS = 4
 _BACKOFF = 1.0  # seconds before a retry when the service names no wait
 _RETRIED = (429, 500, 502, 503, 504)
 _ABOUT_ONE_ITEM = (400, 404, 410, 422)  # these say nothing about the service's willingness to answer
+_BASE_ADDRESS = re.compile(r"https?://(?:[^\s/?#\[\]]+|\[[\da-f:]+\](?::\d+)?)(?:/[^\s?#]*)?", re.IGNORECASE)
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+_trusted_certificates = cache(httpx.create_ssl_context)  # loading them takes longer than a request
 
 
 class FetchError(NewsvaneError):
@@ -56,9 +62,13 @@ class Service:
 
     def address(self, path: str) -> str:
         """The address of a path. An override may name the host alone or end with the start of the path."""
-        base = os.environ.get(f"NEWSVANE_{self.name.upper()}_URL", self.url).rstrip("/")
+        variable = f"NEWSVANE_{self.name.upper()}_URL"
+        given = os.environ.get(variable, "").strip()
+        if given and not _BASE_ADDRESS.fullmatch(given):
+            raise InputError(f"{variable} must start with http:// or https:// and have no query.")
+        base = (given or self.url).rstrip("/")
         ends = [end for end in range(len(path), 0, -1) if path[end : end + 1] in ("", "/")]
-        return base + path[next((end for end in ends if base.endswith(path[:end])), 0) :]
+        return base + path[next((end for end in ends if urlsplit(base).path.endswith(path[:end])), 0) :]
 
 
 @dataclass(frozen=True)
@@ -80,13 +90,15 @@ class Client:
         network = network or Network()
         pace = _number_from_environment("NEWSVANE_PACE", network.pace.get(service.name, service.pace))
         pace = _number_from_environment(f"NEWSVANE_{service.name.upper()}_PACE", pace)
+        service.address("")  # a bad override is refused before anything is asked
         self.service = service
         self._interval = 1 / pace if pace else 0.0
-        self._timeout = _number_from_environment("NEWSVANE_TIMEOUT", network.timeout)
+        self._timeout = _number_from_environment("NEWSVANE_TIMEOUT", network.timeout) or network.timeout
         self._http = httpx.Client(
             headers={"User-Agent": f"Mozilla/5.0 (compatible; newsvane/{__version__})", **(headers or {})},
             timeout=self._timeout,
             follow_redirects=service.follow_redirects,
+            verify=_trusted_certificates(),
         )
         self._turn = threading.Lock()
         self._last_request = self._paused_until = float("-inf")

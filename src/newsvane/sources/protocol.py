@@ -100,7 +100,7 @@ def read_stamp(text: str) -> tuple[datetime | None, Precision]:
             moment = parse(text.replace(" -0000", " +0000"))
         except (ValueError, OverflowError):
             continue
-        if 1900 < moment.year < 3000:
+        if 1970 < moment.year < 3000:  # a feed writes a missing date as the epoch
             return (moment.astimezone(UTC), "exact") if moment.tzinfo else (midnight(moment.date()), "date")
     return None, "exact"
 

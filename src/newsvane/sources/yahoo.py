@@ -26,7 +26,7 @@ class YahooPrices:
     name: str = YAHOO.name
 
     def prices(self, ticker: str, first: date, last: date) -> pl.DataFrame:
-        # A day's margin on each side covers exchanges in any zone.
+        # A day's margin covers exchanges in any zone.
         period = {"period1": int(midnight(first - DAY).timestamp()), "period2": int(midnight(last + DAY).timestamp())}
         chart = yahoo_chart(self.client, ticker, {**period, "interval": "1d", "events": "div,splits"})
         if chart is None:
@@ -35,7 +35,8 @@ class YahooPrices:
             bars = daily_bars(chart, ticker)
         except (LookupError, TypeError, ValueError, OverflowError, OSError):
             raise FetchError("the reply was not in the service's format") from None
-        return bars.filter(pl.col("date").is_between(first, last))
+        # Earlier bars are on the same basis and so worth keeping; a later one may be unfinished.
+        return bars.filter(pl.col("date") <= last)
 
 
 def yahoo_chart(client: Client, ticker: str, params: Mapping[str, Any]) -> dict[str, Any] | None:
@@ -64,9 +65,9 @@ def daily_bars(chart: Mapping[str, Any], ticker: str) -> pl.DataFrame:
     session = meta.get("currentTradingPeriod", {}).get("regular", {})
     trading = session and session["start"] <= meta.get("regularMarketTime", 0) < session["end"]
     trading = trading and datetime.now().timestamp() < session["end"]
-    bars = {}
+    bars = {}  # one without a close or an adjusted close is left for a later fetch
     for stamp, *values in rows:
-        if values[1] is not None and not (trading and stamp >= session["start"]):
+        if None not in values[1:3] and not (trading and stamp >= session["start"]):
             day = datetime.fromtimestamp(stamp, zone).date()
             bars[day] = (ticker, day, *(None if value is None else float(value) for value in values))
     return pl.DataFrame(list(bars.values()), PRICES, orient="row")

@@ -86,7 +86,7 @@ def build_brief(
         benchmark=moves.benchmark,
         prices_to=moves.last_day,
         top=edition.top,
-        notes=[*edition.notes, *_price_notes(moves.last_day, closed)],
+        notes=[*edition.notes, *_price_notes(moves, closed)],
         health=_health(fetches),
         problems=fetches.filter(pl.col("reason").is_not_null())
         .select(*_FETCHES)
@@ -213,7 +213,11 @@ def _health(fetches: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _price_notes(last_day: date | None, closed: date) -> list[str]:
+def _price_notes(moves: Moves, closed: date) -> list[str]:
+    last_day, latest = moves.last_day, moves.latest()
     if last_day is None:
         return ["There are no recent prices, so no moves are shown."]
-    return [f"Prices stop at {last_day}; the market last closed on {closed}."] if last_day < closed else []
+    notes = [f"Prices stop at {last_day}; the market last closed on {closed}."] if last_day < closed else []
+    if latest["move"].count() and not latest["excess"].count():
+        notes.append(f"The benchmark has no return for {last_day}, so no move can be measured against it.")
+    return notes

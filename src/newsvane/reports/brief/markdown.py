@@ -25,11 +25,12 @@ def brief_markdown(brief: Row, when: Callable[..., str], web_link: Callable[[str
             row["publisher"],
             when(row["published"], row["precision"]),
         ]
-        facts += [f"re-tellings: {row['retellings']}" if row["retellings"] else None, _move(row)]
+        facts += [f"re-tellings: {row['retellings']}" if row["retellings"] else None, _move(row), _impact(row)]
         return f"{rank}. **{_plain(row['ticker'])}** {linked(row['headline'], row['link'])}  \n   {_joined(facts)}"
 
     def notice(row: Row) -> str:
-        return f"- **{_plain(row['ticker'])}** {linked(row['title'], row['url'])} ({when(row['time'])})"
+        facts = _joined([when(row["time"]), _impact(row)])
+        return f"- **{_plain(row['ticker'])}** {linked(row['title'], row['url'])} ({facts})"
 
     stories = [story(rank, row) for rank, row in enumerate(brief["stories"], start=1)]
     top = brief["top"]
@@ -72,6 +73,10 @@ def _move(row: Row) -> str | None:
         return None
     size = "" if row["volatilities"] is None else f", {abs(row['volatilities']):.1f} volatilities"
     return f"moved {row['move']:+z.1%}, {row['excess']:+z.1%} in excess{size}"
+
+
+def _impact(row: Row) -> str | None:
+    return None if row.get("p_impact") is None else f"{row['p_impact']:.0%} chance of a large move"
 
 
 def _joined(facts: list[str | None]) -> str:

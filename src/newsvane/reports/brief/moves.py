@@ -9,8 +9,8 @@ import polars as pl
 from newsvane.core.errors import InputError
 from newsvane.core.universe import Universe
 from newsvane.returns.daily import daily_returns
+from newsvane.returns.history import FEWEST_DAYS, VOLATILITY_DAYS
 
-VOLATILITY_DAYS, _FEWEST_DAYS = 20, 10
 SPARK_DAYS = 30
 _DAYS = pl.Schema(
     {"ticker": pl.String, "day": pl.Date, "session": pl.Int64, "issuer": pl.Int32}
@@ -33,9 +33,7 @@ class Moves:
         except InputError:  # no usable price: the brief says so, and the news still goes out
             return Moves(pl.DataFrame(schema=_DAYS), None, None)
         frame = returns.frame if returns.benchmark else returns.frame.with_columns(excess="raw")
-        spread = (
-            pl.col("excess").rolling_std(VOLATILITY_DAYS, min_samples=_FEWEST_DAYS).shift().over("ticker", "issuer")
-        )
+        spread = pl.col("excess").rolling_std(VOLATILITY_DAYS, min_samples=FEWEST_DAYS).shift().over("ticker", "issuer")
         days = frame.sort("ticker", "day").with_columns(volatility=pl.when(spread > 0).then(spread))
         return Moves(days.select(*_DAYS), returns.benchmark, cast(date, days["day"].max()))
 
