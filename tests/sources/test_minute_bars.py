@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from newsvane.core.errors import InputError
 from newsvane.core.reading import Reading
-from newsvane.project.minute_bars import collect_minute_bars, stored_minute_bars
+from newsvane.project.minute_bars import MINUTE_BARS_TABLE, collect_minute_bars
 from newsvane.project.store import Store
 from newsvane.sources.http import Client, FetchError, Network
 from newsvane.sources.minute_bars import chart_minutes, read_minute_bars, yahoo_minutes
@@ -65,9 +65,10 @@ def test_yahoo_is_asked_only_for_what_it_keeps_a_week_at_a_time(server, tmp_path
     store, yesterday = Store(tmp_path), datetime.now(UTC).date() - timedelta(days=1)
     arguments = (store, ["NRVN", "GONE"], Network(), "yahoo", yesterday - timedelta(days=90), yesterday)
     result = collect_minute_bars(*arguments)
-    assert (result.added, result.failed) == (10, {"GONE": "HTTP 404"})
+    assert (result.added, result.failed) == (10, {})
+    assert "unknown symbol" in result.skipped["GONE"]
     assert "no minute bars from before" in result.skipped["NRVN"]
-    assert set(stored_minute_bars(store)["ticker"]) == {"NRVN", "SPY"}
+    assert set(store.read(MINUTE_BARS_TABLE)["ticker"]) == {"NRVN", "SPY"}
     assert collect_minute_bars(*arguments).added == 0
 
 
@@ -79,7 +80,7 @@ def test_alpaca_through_its_pages(server, tmp_path):
 
     server.route("/v2/stocks/bars", bars)
     collect_minute_bars(Store(tmp_path), ["BRK-B"], Network(), "alpaca", OPEN.date(), OPEN.date())
-    stored = stored_minute_bars(Store(tmp_path)).filter(ticker="BRK-B")
+    stored = Store(tmp_path).read(MINUTE_BARS_TABLE).sort("start").filter(ticker="BRK-B")
     assert stored.select("start", "close").rows() == [(OPEN, 2), (OPEN + timedelta(minutes=1), 3)]
     assert {(r.query["timeframe"], r.query["adjustment"]) for r in server.requests} == {("1Min", "raw")}
 

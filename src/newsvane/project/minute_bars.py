@@ -46,10 +46,12 @@ def collect_minute_bars(
             found = [pl.DataFrame(schema=MINUTE_BARS)]
             with fetching(partial(fetch, client, window=window), symbols) as replies:
                 for symbol, bars in zip(symbols, replies, strict=True):
-                    if isinstance(bars, FetchError):
-                        result.failed.setdefault(symbol, str(bars))
-                    else:
+                    if not isinstance(bars, FetchError):
                         found.append(bars)
+                    elif bars.status == 404 and symbol != MARKET_TICKER:  # for SPY it means a wrong address
+                        result.skipped[symbol] = "unknown symbol: delisted, renamed or mistyped"
+                    else:
+                        result.failed.setdefault(symbol, str(bars))
                     advance(1)
             result.added += store.append(MINUTE_BARS_TABLE, pl.concat(found)).height
     return result
@@ -65,7 +67,3 @@ def import_minute_bars(store: Store, source: Source, reading: Reading = Reading(
     """Store a file's bars. Returns how many it holds and how many of those are new."""
     bars = read_minute_bars(source, reading)
     return bars.height, store.append(MINUTE_BARS_TABLE, bars).height
-
-
-def stored_minute_bars(store: Store) -> pl.DataFrame:
-    return store.scan(MINUTE_BARS_TABLE).select(*MINUTE_BARS).sort("ticker", "start").collect()
