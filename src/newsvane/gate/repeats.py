@@ -37,7 +37,7 @@ def find_repeats(rows: pl.LazyFrame) -> pl.DataFrame:
     found = [passed.head(0).select("position", repeat_of="row").collect()]
     for tickers in groups:
         group = passed.filter(pl.col("ticker").is_in(tickers.to_list())).collect()
-        group = group.with_columns(copy=story_key(pl.col("headline")))
+        group = group.with_columns(copy=story_key(pl.col("headline")).hash())
         dated = pl.col("published").is_not_null()
         found.append(_exact_repeats(group.filter(~dated)))
         if (with_times := group.filter(dated)).height:
@@ -54,7 +54,8 @@ def _timed_repeats(rows: pl.DataFrame) -> pl.DataFrame:
     rows = rows.hstack(describe_stories(rows["masked"]))
     brands = masked_brands(rows["headline"], rows["masked"])
     rows = rows.with_columns(block=pl.struct("ticker", "signature", brands=brands).hash()).drop("signature", "masked")
-    rows = rows.sort("block", "published", "headline", "row").filter(_has_neighbour())
+    order = ("block", "published", "headline", "row")
+    rows = rows[rows.select(order).with_row_index().sort(order).filter(_has_neighbour())["index"]]
     rows = rows.with_columns(**describe_words(pl.col("body"))).with_row_index("at")
     times = rows["published"].dt.epoch("us").to_numpy()
     links = pl.concat([_copy_links(rows), *(_confirmed(rows, *pair) for pair in _close_pairs(rows, times))])
