@@ -6,6 +6,7 @@ from typer.testing import CliRunner
 
 from newsvane.cli import app
 from newsvane.core.errors import InputError
+from newsvane.core.export import write_table
 from newsvane.core.universe import Company
 from newsvane.project.filings import brief_filings, collect_filings, import_filings, stored_filings, stored_trades
 from newsvane.project.store import Store
@@ -121,6 +122,15 @@ def test_an_import_accounts_for_each_file_and_a_second_adds_nothing(store, tmp_p
     assert (first.read, first.added, first.trades, first.skipped) == (4, 2, 2, {"another form": 1})
     assert "cut.txt" in first.failed[0]
     assert (second.added, second.trades, second.skipped["already stored"]) == (0, 0, 2)
+
+
+@pytest.mark.parametrize("name", ["filings.csv", "filings.parquet"])
+def test_importing_an_export_adds_nothing(store, tmp_path, name):
+    import_filings(store, save(tmp_path / "saved", Filing(1), insider_filing(2, trade())))
+    before = stored_filings(store)
+    write_table(before, tmp_path / name)
+    again = import_filings(store, tmp_path / name)
+    assert (again.added, again.skipped) == (0, {"already stored": 2}) and stored_filings(store).equals(before)
 
 
 def test_the_brief_has_what_is_new_and_large(server, store):

@@ -132,11 +132,20 @@ def import_filings(
     if saved.filings.is_empty():
         reasons = [*saved.failed[:3], *(f"Skipped {count}: {reason}." for reason, count in saved.skipped.items())]
         raise InputError(" ".join(["Found no 8-K, 6-K, 10-Q, 10-K or Form 4 to import.", *reasons]))
-    added, trades = _store(store, saved.filings, saved.trades)
+    added, trades = _store(store, _informative(store, saved.filings), saved.trades)
     known = saved.filings["accession"].n_unique() - added
     return ImportedFilings(
         saved.read, added, trades, saved.skipped | ({"already stored": known} if known else {}), saved.failed
     )
+
+
+def _informative(store: Store, filings: pl.DataFrame) -> pl.DataFrame:
+    """Leave out rows that say no more than the store does, as an export's do: CSV loses a Form 4's empty text."""
+    keys = [*FILING_KEY, "ticker", "time_source"]
+    known = stored_filings(store, text=False).select(*keys, had_text=pl.col("text").is_not_null())
+    had_text = filings.join(known, on=keys, how="left", nulls_equal=True, maintain_order="left")["had_text"]
+    adds_nothing = had_text.is_not_null() & (had_text | filings["text"].is_null()) & filings["problem"].is_null()
+    return filings.filter(~adds_nothing)
 
 
 def _store(store: Store, filings: pl.DataFrame, trades: pl.DataFrame) -> tuple[int, int]:
