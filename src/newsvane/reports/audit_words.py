@@ -9,9 +9,10 @@ from newsvane.evidence.funnel import FAILED
 from newsvane.evidence.intervals import Estimate
 from newsvane.evidence.trials import Standing
 from newsvane.reports.pages import basis_points, count, percent
-from newsvane.returns.daily import HORIZONS
+from newsvane.returns.daily import HORIZONS, MARKET_TICKER
 
 _LOW_COVERAGE = 0.9
+_BENCHMARK_GAP = 0.05
 _WIDTH = 100
 
 _HEADLINES = {
@@ -105,19 +106,32 @@ def cautions(findings: Findings) -> Iterator[str]:
     if prices.set_aside:
         yield f"Price checks set aside {count(prices.set_aside)} suspect value(s). Returns that need them are missing."
     for name, signal in findings.signals.items():
-        yield from (f"{name}: {caution}" for caution in _signal_cautions(signal))
+        yield from (f"{name}: {caution}" for caution in _signal_cautions(signal, prices.benchmark))
 
 
-def _signal_cautions(signal: SignalAudit) -> Iterator[str]:
-    if signal.test.basis == "raw":
+def _coverage_cautions(signal: SignalAudit, benchmark: str | None) -> Iterator[str]:
+    horizon = "tradable" if signal.test.horizon == "tradable" else "second"
+    coverage, raw_coverage = signal.spread(horizon).coverage, signal.spread(horizon, "raw").coverage
+    source, fix = "the other stocks have", f"Add {MARKET_TICKER} to the prices."
+    if benchmark == MARKET_TICKER:
+        source = f"the benchmark, {benchmark}, has"
+        fix = "Extend its prices to the dates of the news, or remove it to measure against the other stocks."
+    if signal.test.basis == "raw" and benchmark is None:
         yield "judged on raw returns, since there is no SPY and no other stock to measure against."
+    elif signal.test.basis == "raw":
+        yield "judged on raw returns, since there is nothing to measure these stocks against on the dates of the news."
+    if coverage < _LOW_COVERAGE:
+        yield f"only {percent(coverage)} of ticker-days have the return that decides."
+    if raw_coverage - coverage > _BENCHMARK_GAP:
+        yield f"{percent(raw_coverage - coverage)} of ticker-days are lost because {source} no return that day. {fix}"
+
+
+def _signal_cautions(signal: SignalAudit, benchmark: str | None) -> Iterator[str]:
+    yield from _coverage_cautions(signal, benchmark)
     if signal.test.horizon != "tradable":
         yield f"the prices have no opens, so “{signal.test.horizon}” stands in for the tradable session."
     if failed := signal.rows.dropped.get(FAILED):
         yield f"{count(failed)} headlines could not be labelled and are left out."
-    coverage = signal.spread("tradable" if signal.test.horizon == "tradable" else "second").coverage
-    if coverage < _LOW_COVERAGE:
-        yield f"only {percent(coverage)} of ticker-days have the return that decides."
     if len(signal.versions) > 1:
         yield "the gate, prompt or model changed, so the overall figures mix populations. Read the windows apart."
     if any(each.kind == "cutoff" and each.flag and each.headlines for each in signal.robustness):

@@ -153,7 +153,7 @@ def _with_excess(frame: pl.DataFrame) -> tuple[pl.DataFrame, str | None]:
     for raw, excess in (("open_raw", "open_excess"), ("raw", "excess")):
         values = frame[raw].to_numpy()
         known = np.isfinite(values)
-        has_market = (known & is_market).any()
+        has_market = np.isin(session[known & is_market], session[known & ~is_market]).any()
         members = known & is_market if has_market else known
         own = np.where(members, values, 0.0)
         # A stock is never part of its own benchmark. bincount adds in row order, so results repeat exactly.
