@@ -267,3 +267,23 @@ def test_the_vendor_example(tmp_path):
     result = runpy.run_path(Path(__file__).parents[2] / "examples/vendor_signal.py")["result"]
     assert result.verdicts == {"score": "coincides"}
     assert (tmp_path / "vendor-audit/audit.html").exists()
+
+
+def test_a_benchmark_that_ends_early_is_named_with_the_fix():
+    simulation, calls = signal_file(**SMALL)
+    stocks = simulation.prices.filter(pl.col("ticker") != "SPY")
+    spy = stocks.filter(ticker=stocks["ticker"][0]).with_columns(ticker=pl.lit("SPY")).sort("date").head(3)
+    short = newsvane.audit(calls, pl.concat([stocks, spy]), signal="call")
+    assert any("the benchmark, SPY, has no return" in each and "remove it" in each for each in short.cautions)
+    long_before = spy.with_columns(date=pl.Series([date(2010, 3, day) for day in (1, 2, 3)]))
+    apart = newsvane.audit(calls, pl.concat([stocks, long_before]), signal="call")
+    assert apart.quality.prices.benchmark == "mean of the other stocks" and not apart.cautions
+
+
+def test_a_lone_stocks_prices_need_no_ticker_and_its_signal_may_have_any_name():
+    simulation, calls = signal_file(**SMALL)
+    calls, prices = (frame.filter(ticker=calls["ticker"][0]) for frame in (calls, simulation.prices))
+    expected = newsvane.audit(calls, prices, signal="call").spreads.drop("signal")
+    odd = calls.with_columns(x=pl.lit("neutral"))
+    odd.columns = ["ticker", "published", "^x$", "x"]
+    assert newsvane.audit(odd, prices.drop("ticker"), signal="^x$").spreads.drop("signal").equals(expected)

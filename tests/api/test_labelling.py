@@ -6,6 +6,7 @@ import newsvane
 from newsvane import InputError, LabelerInfo
 from newsvane.api import label_parts
 from newsvane.api.labelling import has_failures
+from newsvane.core.export import write_table
 
 NEWS = pl.DataFrame(
     [
@@ -141,3 +142,14 @@ def test_only_our_own_status_column_tells_of_failures():
 def test_labels_are_not_written_into_the_folder_being_read(news_file):
     with pytest.raises(InputError, match="part of it"):
         newsvane.label_file(news_file.parent, news_file.with_name("labels.csv"))
+
+
+@pytest.mark.parametrize("suffix", ["csv", "jsonl", "parquet", "xlsx"])
+def test_column_names_that_polars_takes_for_patterns_are_kept(suffix, tmp_path):
+    given = {"ticker": ["AAPL"], "headline": ["Apple wins"], "*": ["star"], "^x$": ["pattern"], "x": ["plain"]}
+    source, out = tmp_path / f"in.{suffix}", tmp_path / f"out.{suffix}"
+    write_table(pl.DataFrame(given), source)
+    newsvane.label_file(source, out, labeler="vader")
+    written = {"csv": pl.read_csv, "jsonl": pl.read_ndjson, "parquet": pl.read_parquet}.get(suffix, pd.read_excel)(out)
+    for rows in (written, newsvane.label(pl.DataFrame(given), labeler="vader")):
+        assert list(rows.columns[:5]) == list(given) and {name: list(rows[name]) for name in given} == given

@@ -104,3 +104,17 @@ def test_a_name_column_that_holds_the_publisher_is_refused():
     with pytest.raises(InputError, match="--column name="):
         universe_for(pl.DataFrame({"ticker": ["AAPL", "MSFT"], "name": "Daily Wire Desk"}), None)
     assert len(universe_for(pl.DataFrame({"ticker": ["GOOG", "GOOGL"], "name": "Google"}), None).companies) == 2
+
+
+@pytest.mark.parametrize(
+    "text", ["AAPL\nbrk.b\n\nMSFT\n", "aapl\nbrk-b\nmsft", "AAPL, BRK.B, MSFT\n", "Stock\nAAPL\nBRK.B\nMSFT"]
+)
+def test_a_bare_list_of_tickers_is_a_universe(text, tmp_path):
+    (tmp_path / "list.txt").write_text(text)
+    assert read_universe(tmp_path / "list.txt").tickers == ["AAPL", "BRK-B", "MSFT"]
+
+
+@pytest.mark.parametrize("header", ["Watchlist", "name"])
+def test_another_header_is_not_taken_for_a_ticker(header):
+    with pytest.raises(InputError, match="no ticker column"):
+        read_universe(pl.DataFrame({header: ["AAPL"]}))

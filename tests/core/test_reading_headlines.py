@@ -262,3 +262,15 @@ def test_a_ragged_row_early_in_a_long_file_exits_cleanly(saved, cli):
     path = saved(CLEAN.replace("Profit up", "Profit, up") + "A,2024-03-05,A headline of some length\n" * 600_000)
     done = cli("label", path, "--out", "out.csv")
     assert (done.returncode, done.stderr.count("\n"), "row 1 has 4 fields" in done.stderr) == (2, 1, True)
+
+
+def test_a_json_array_of_records_reads_as_its_lines_do(saved, monkeypatch):
+    records = list(csv.DictReader(CLEAN.splitlines()))
+    assert read(saved("\ufeff\n" + json.dumps(records, indent=2), "a.json")) == EXPECTED
+    assert read(saved(gzip.compress(json.dumps(records).encode()), "a.json.gz")) == EXPECTED
+    for content, cause in {"[]": "is empty", '["Profit up"]': "one JSON object", '[{"a": 1},': "neither"}.items():
+        with pytest.raises(InputError, match=cause):
+            read(saved(content, "a.json"))
+    monkeypatch.setattr(limits, "MAX_JSON_ARRAY_BYTES", 20)
+    with pytest.raises(InputError, match="array is over"):
+        read(saved(json.dumps(records), "a.json"))

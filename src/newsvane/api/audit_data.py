@@ -16,7 +16,7 @@ from newsvane.core.headlines import read_headlines
 from newsvane.core.prices import read_prices
 from newsvane.core.reading import Reading
 from newsvane.core.tables import Source, read_table
-from newsvane.core.universe import NAME_COLUMNS, TICKER_COLUMNS, Universe, read_universe, universe_for
+from newsvane.core.universe import Universe, read_universe, universe_for
 from newsvane.evidence.funnel import Candidates
 from newsvane.gate.relevance import run_gate
 from newsvane.gate.repeats import mark_repeats
@@ -72,14 +72,16 @@ def _from_files(request: Request, source: Source) -> Data:
     if request.prices is None:
         raise InputError("An audit of a file needs daily prices. Give --prices FILE.")
     labelers = [make_labeler(each) for each in request.labelers or (() if request.signals else ["impact"])]
-    prices = read_prices(request.prices, request.reading)
     table = read_table(source, request.reading)
     headlines = read_headlines(table, need_times=True, need_text=bool(labelers))
+    tickers = headlines["ticker"].drop_nulls().unique()
+    prices = read_prices(request.prices, request.reading, lone_ticker=tickers[0] if len(tickers) == 1 else None)
     columns = [audit_signals.from_column(table, headlines, name, request.neutral) for name in request.signals]
     origin = table.origin
     inputs = [_input("headlines", source, table.frame), _input("prices", request.prices, prices)]
     del table
-    universe = _universe(request, need_names=bool(labelers))
+    # A given signal needs only sectors and dates of the universe.
+    universe = None if request.universe is None else read_universe(request.universe, request.reading, bool(labelers))
     if universe:
         inputs.append(_input("universe", request.universe, universe.frame().drop("synonyms")))
     mentions = headlines
@@ -90,18 +92,6 @@ def _from_files(request: Request, source: Source) -> Data:
     chosen = _chosen(request, mentions)
     labelled = [audit_signals.label_for_audit(mentions.filter(chosen), each, request.ungated) for each in labelers]
     return Data([*labelled, *(replace(each, rows=each.rows.filter(chosen)) for each in columns)], market, tuple(inputs))
-
-
-def _universe(request: Request, need_names: bool) -> Universe | None:
-    """A given signal needs only sectors and dates, so there a ticker may stand for a missing name."""
-    if request.universe is None or isinstance(request.universe, Universe):
-        return request.universe
-    table = read_table(request.universe, request.reading.for_other_file())
-    if not need_names:
-        name = table.find("name", *NAME_COLUMNS)
-        named = pl.coalesce(table.text(name), table.text(table.require("ticker", *TICKER_COLUMNS)))
-        table = replace(table, frame=table.frame.with_columns(named.alias(name or "name")))
-    return read_universe(table, request.reading)
 
 
 def _from_project(request: Request) -> Data:

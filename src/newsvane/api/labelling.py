@@ -8,6 +8,7 @@ import polars as pl
 
 from newsvane.api.label_parts import LabelSummary, PartJob, label_in_parts, output_rows
 from newsvane.core.errors import InputError
+from newsvane.core.headers import given_name, renamed
 from newsvane.core.headlines import read_headlines
 from newsvane.core.reading import Reading
 from newsvane.core.schemas import LABELS
@@ -40,7 +41,7 @@ def label(
     headlines = read_headlines(table)
     job = PartJob(universe_for(headlines, universe, reading), _listed(labeler))
     judged = job.judge(headlines)
-    return output_rows(table.frame, judged, find_repeats(judged.lazy()), job.names)
+    return renamed(output_rows(table.frame, judged, find_repeats(judged.lazy()), job.names), given_name)
 
 
 def label_file(

@@ -12,6 +12,7 @@ import polars as pl
 
 from newsvane.core.errors import InputError
 from newsvane.core.formats import format_of
+from newsvane.core.headers import given_name, literal_name, renamed
 
 _FORMATS = (".csv", ".tsv", ".jsonl", ".ndjson", ".parquet", ".xlsx")
 _XLSX_ROWS = 1_048_575
@@ -65,15 +66,16 @@ def write_parts(frames: Iterable[pl.DataFrame], path: str | PathLike[str]) -> No
                 if kind in (".csv", ".tsv"):
                     text = as_csv(frame, "\t" if kind == ".tsv" else ",", header=position == 0)
                 else:
-                    text = frame.with_columns(pl.col(pl.Binary).bin.encode("hex")).write_ndjson()
+                    plain = renamed(frame, literal_name).with_columns(pl.col(pl.Binary).bin.encode("hex"))
+                    text = renamed(plain, given_name).write_ndjson()
                 stream.write(text.encode())
 
 
 def as_csv(frame: pl.DataFrame, separator: str = ",", header: bool = True) -> str:
     """CSV in which an apostrophe goes before any cell that a spreadsheet would run as a formula."""
-    flat = _flattened(frame)
-    safe = flat.with_columns(_defused(pl.col(pl.String)).name.keep())
-    safe.columns = pl.select(_defused(pl.lit(pl.Series(flat.columns, dtype=pl.String)))).to_series().to_list()
+    safe = _flattened(frame).with_columns(_defused(pl.col(pl.String)).name.keep())
+    names = pl.Series(map(given_name, frame.columns), dtype=pl.String)
+    safe.columns = pl.select(_defused(pl.lit(names))).to_series().to_list()
     return safe.write_csv(separator=separator, include_header=header)
 
 
@@ -83,6 +85,7 @@ def _defused(text: pl.Expr) -> pl.Expr:
 
 def _flattened(frame: pl.DataFrame) -> pl.DataFrame:
     """Lists, records, categories, bytes and durations as plain text."""
+    frame = renamed(frame, literal_name)
     return frame.with_columns(
         pl.col(pl.Categorical, pl.Enum).cast(pl.String),
         pl.col(pl.Binary).bin.encode("hex"),
@@ -105,7 +108,7 @@ def _open(path: Path) -> Any:
 def _write_parquet(frames: Iterable[pl.DataFrame], stream: IO[bytes]) -> None:
     from pyarrow import parquet
 
-    tables = (frame.to_arrow() for frame in frames)
+    tables = (renamed(frame, given_name).to_arrow() for frame in frames)
     first = next(tables)
     with parquet.ParquetWriter(stream, first.schema, compression="zstd") as writer:
         writer.write_table(first)
@@ -125,7 +128,7 @@ def _write_workbook(frame: pl.DataFrame, stream: IO[bytes], path: str | PathLike
     with Workbook(packed, {"nan_inf_to_errors": True, "default_date_format": "yyyy-mm-dd"}) as book:
         sheet = book.add_worksheet()
         sheet.add_write_handler(str, lambda sheet, row, column, text, *_: sheet.write_string(row, column, text))
-        for position, row in enumerate([cells.columns, *cells.iter_rows()]):
+        for position, row in enumerate([list(map(given_name, cells.columns)), *cells.iter_rows()]):
             sheet.write_row(position, 0, row)
         sheet.freeze_panes(1, 0)
     stream.write(packed.getbuffer())

@@ -15,14 +15,14 @@ import polars as pl
 
 from newsvane.core import limits
 from newsvane.core.errors import InputError
-from newsvane.core.headers import SAMPLE_ROWS, find_header, find_layout, usual_names_in
+from newsvane.core.headers import SAMPLE_ROWS, find_header, find_layout, literal_name, renamed, usual_names_in
 
 PART_ROWS = 200_000
 _SAMPLE_CHARACTERS = 1 << 17
 
 
 def read_parts(path: Path, encoding: str) -> Iterator[pl.DataFrame]:
-    """Read CSV, TSV, JSON Lines, Parquet or xlsx, gzipped or not, by the file's suffix."""
+    """Read CSV, TSV, JSON, Parquet or xlsx, gzipped or not, by the file's suffix."""
     reader = _READERS.get(format_of(path))
     if reader is None:
         raise InputError(f"{path}: cannot read this kind of file. Save it as .csv, .tsv, .jsonl, .parquet or .xlsx.")
@@ -30,7 +30,8 @@ def read_parts(path: Path, encoding: str) -> Iterator[pl.DataFrame]:
         raise InputError(f"{path}: there is no such file.")
     try:
         with _open(path) as stream:
-            yield from reader(stream, "utf-8-sig" if encoding.lower() in ("utf-8", "utf8") else encoding)
+            for frame in reader(stream, "utf-8-sig" if encoding.lower() in ("utf-8", "utf8") else encoding):
+                yield renamed(frame, literal_name)
     except UnicodeError:
         raise InputError(
             f"{path}: this is not {encoding} text. Save it as UTF-8, or give --encoding, such as cp1252 or utf-16."
@@ -172,9 +173,12 @@ def _workbook(stream: IO[bytes], encoding: str) -> Iterator[pl.DataFrame]:
     yield grids[chosen].slice(stop).rename(dict(zip(grids[chosen].columns, names, strict=True)))
 
 
-def _json_lines(stream: IO[bytes], encoding: str) -> Iterator[pl.DataFrame]:
+def _json(stream: IO[bytes], encoding: str) -> Iterator[pl.DataFrame]:
+    """JSON Lines, or one array of records."""
     text = io.TextIOWrapper(stream, encoding)
-    lines = iter(lambda: text.readline(limits.MAX_RECORD_BYTES), "")
+    is_array = text.read(_SAMPLE_CHARACTERS).lstrip().startswith("[")
+    text.seek(0)
+    lines = _array_as_lines(text) if is_array else iter(lambda: text.readline(limits.MAX_RECORD_BYTES), "")
     while part := list(islice(map(_whole_line, lines), PART_ROWS)):
         records = list(filter(str.strip, part))
         try:
@@ -187,12 +191,23 @@ def _json_lines(stream: IO[bytes], encoding: str) -> Iterator[pl.DataFrame]:
         yield frame
 
 
+def _array_as_lines(text: IO[str]) -> Iterator[str]:
+    whole = text.read(limits.MAX_JSON_ARRAY_BYTES + 1)
+    if len(whole) > limits.MAX_JSON_ARRAY_BYTES:
+        raise ValueError(f"the JSON array is over {limits.MAX_JSON_ARRAY_BYTES >> 20} MB. Save it as JSON Lines.")
+    try:
+        records = json.loads(whole)
+    except (ValueError, RecursionError) as error:
+        raise ValueError(f"this is neither one JSON array nor one JSON object to a line ({error}).") from None
+    return (json.dumps(record) + "\n" for record in records)
+
+
 def _as_text(line: str) -> dict[str, str | None]:
     try:
         fields = json.loads(line).items()
     except (ValueError, AttributeError, RecursionError):
         raise ValueError(
-            f"each line must be one JSON object, and {line.strip()[:60]!r} is not. Save it as JSON Lines."
+            f"each record must be one JSON object, and {line.strip()[:60]!r} is not. Save it as JSON Lines."
         ) from None
     return {key: value if isinstance(value, str | None) else json.dumps(value) for key, value in fields}
 
@@ -223,7 +238,7 @@ def has_fixed_offset(dtype: Any) -> bool:
 
 _READERS: dict[str, Callable[[IO[bytes], str], Iterator[pl.DataFrame]]] = {
     **dict.fromkeys((".csv", ".tsv", ".txt", ".tab"), _delimited),
-    **dict.fromkeys((".jsonl", ".ndjson", ".json"), _json_lines),
+    **dict.fromkeys((".jsonl", ".ndjson", ".json"), _json),
     **dict.fromkeys((".parquet", ".pq"), _parquet),
     **dict.fromkeys((".xlsx", ".xlsm"), _workbook),
 }

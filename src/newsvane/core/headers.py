@@ -4,8 +4,10 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
+
+import polars as pl
 
 Rows = Sequence[Sequence[str]]
 
@@ -14,6 +16,7 @@ _SEPARATORS = ",;\t|"
 _HEADER_WORD = re.compile(
     r"(?i)\s*(ticker|symbol|date|datetime|timestamp|headline|title|name|company|open|close|adj.close|label|price)\s*"
 )
+_PATTERN = re.compile(r"\*|\^.*\$", re.DOTALL)
 
 
 def usual_names_in(row: Sequence[str]) -> int:
@@ -50,12 +53,29 @@ def unique_names(names: Iterable[str]) -> list[str]:
     unique: dict[str, None] = {}
     copies: Counter[str] = Counter()
     for position, name in enumerate(names, 1):
-        free = stem = name or f"column_{position}"
+        free = stem = literal_name(name) or f"column_{position}"
         while free in unique:
             copies[stem] += 1
             free = f"{stem} ({copies[stem] + 1})"
         unique[free] = None
     return list(unique)
+
+
+def literal_name(name: str) -> str:
+    """Polars takes the names `*` and `^...$` for patterns, so inside newsvane they end in a space."""
+    return f"{name} " if _PATTERN.fullmatch(name) else name
+
+
+def given_name(name: str) -> str:
+    """Undo `literal_name`."""
+    return name[:-1] if name.endswith(" ") and _PATTERN.fullmatch(name[:-1]) else name
+
+
+def renamed(frame: pl.DataFrame, spelling: Callable[[str], str]) -> pl.DataFrame:
+    """Like `DataFrame.rename`, which would itself read a name as a pattern."""
+    copy = frame.clone()
+    copy.columns = [spelling(name) for name in frame.columns]
+    return copy
 
 
 def _header_row(rows: Rows) -> int:

@@ -40,8 +40,11 @@ _FIELD = r"(?P<field>adj[_. ]?close|adjusted|open|high|low|close|volume)"
 _FLATTENED = (rf"{_FIELD}[_. ](?P<symbol>.+)", rf"(?P<symbol>.+?)[_. ]{_FIELD}")
 
 
-def read_prices(source: Source, reading: Reading = Reading()) -> pl.DataFrame:
-    """Rows of `schemas.PRICES` in ticker and date order, with `split` (new shares for each old) when given."""
+def read_prices(source: Source, reading: Reading = Reading(), lone_ticker: str | None = None) -> pl.DataFrame:
+    """Rows of `schemas.PRICES` in ticker and date order, with `split` (new shares for each old) when given.
+
+    `lone_ticker` owns the prices of a table that names no ticker.
+    """
     reading = reading.for_other_file()
     if isinstance(source, str | PathLike) and Path(source).is_dir():
         files = sorted(filter(is_readable, Path(source).iterdir()))
@@ -49,7 +52,7 @@ def read_prices(source: Source, reading: Reading = Reading()) -> pl.DataFrame:
         origin = str(source)
     else:
         table = read_table(source, reading)
-        frames, origin = [_long(table)], table.origin
+        frames, origin = [_long(table, lone_ticker)], table.origin
     if not any(frame.height for frame in frames):
         raise InputError(f"{origin} holds no prices.")
     prices = pl.concat(frames, how="diagonal_relaxed").with_columns(ticker_expr(pl.col("ticker")))

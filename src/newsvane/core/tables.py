@@ -12,7 +12,7 @@ import polars as pl
 
 from newsvane.core.errors import InputError
 from newsvane.core.formats import has_fixed_offset, is_readable, read_parts
-from newsvane.core.headers import unique_names
+from newsvane.core.headers import literal_name, renamed, unique_names
 from newsvane.core.numbers import MISSING, decimal_mark, parse_numbers
 from newsvane.core.reading import Reading
 
@@ -98,8 +98,8 @@ class Table:
             )
 
     def _named(self, name: str) -> str | None:
-        if name in self.frame.columns:
-            return name
+        if literal_name(name) in self.frame.columns:
+            return literal_name(name)
         return next((column for column in self.frame.columns if column_key(column) == column_key(name)), None)
 
     def _listing(self) -> str:
@@ -158,7 +158,7 @@ def _without_blank_rows(frame: pl.DataFrame) -> pl.DataFrame:
 
 def _as_polars(frame: Any) -> pl.DataFrame:
     if isinstance(frame, pl.DataFrame | pl.LazyFrame):
-        return frame.lazy().collect()
+        return renamed(frame.collect() if isinstance(frame, pl.LazyFrame) else frame, literal_name)
     if not hasattr(frame, "reset_index"):
         raise InputError(f"Expected a path or a Polars or pandas frame, not {type(frame).__name__}.")
     index = frame.index

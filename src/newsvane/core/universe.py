@@ -26,6 +26,7 @@ _INDEXES = {"sp500": "S&P 500", "sp100": "S&P 100", "sp600": "S&P 600", "nasdaq1
 _SUFFIX = r"""(?:[ .:]US| U[SNWQ] EQUITY|\.(?:O|OQ|N|0)?|['"]?\])$"""
 _PREFIX = r"""^(?:\$|[A-Z]+ ?: ?|\[['"]?)"""
 _SHARE_CLASS = r"[./_ ]([ABC])$"
+_SYMBOL = re.compile(r"(?:\$|[A-Z]+: ?)?(?:[A-Z]{1,5}|[a-z]{1,5})(?:[./-][A-Za-z]{1,2})?")
 _SCHEMA = pl.Schema(
     {
         "ticker": pl.String(),
@@ -119,11 +120,14 @@ class Universe:
         return cls(_members(_INDEXES[key]))
 
 
-def read_universe(source: Source | Universe, reading: Reading = Reading()) -> Universe:
-    """Read a table of `ticker` and, optionally, `name`, `synonyms`, `sector`, `cik`, `valid_from` and `valid_to`."""
+def read_universe(source: Source | Universe, reading: Reading = Reading(), need_names: bool = True) -> Universe:
+    """Read a table of `ticker` and, optionally, `name`, `synonyms`, `sector`, `cik`, `valid_from` and `valid_to`.
+
+    A bare list of tickers will do. Without `need_names`, a ticker stands for a missing name.
+    """
     if isinstance(source, Universe):
         return source
-    table = read_table(source, reading.for_other_file())
+    table = _with_header(read_table(source, reading.for_other_file()))
     rows = table.frame.select(
         ticker=ticker_expr(pl.col(table.require("ticker", *TICKER_COLUMNS))),
         name=clean_text(table.text(table.find("name", *NAME_COLUMNS, "title"))),
@@ -135,9 +139,9 @@ def read_universe(source: Source | Universe, reading: Reading = Reading()) -> Un
     )
     table.refuse(rows["ticker"].is_null(), table.require("ticker", *TICKER_COLUMNS), "the ticker is missing")
     nameless = rows.filter(pl.col("name").is_null())["ticker"]
-    looked_up = {company.ticker: company.name for company in Universe.known(nameless).companies}
+    looked_up = {company.ticker: company.name for company in Universe.known(nameless if need_names else ()).companies}
     companies = [
-        Company(ticker, name or looked_up[ticker], _split(synonyms), *others)
+        Company(ticker, name or looked_up.get(ticker, ticker), _split(synonyms), *others)
         for ticker, name, synonyms, *others in rows.unique(maintain_order=True).iter_rows()
     ]
     _refuse_overlaps(companies, table.origin)
@@ -157,6 +161,16 @@ def universe_for(headlines: pl.DataFrame, source: Source | Universe | None, read
     if not named and 0 < outside.height == targets.height:
         raise InputError(f"None of the headlines' tickers, such as {targets['ticker'][0]}, is in the universe.")
     return Universe([*given.companies, *named])
+
+
+def _with_header(table: Table) -> Table:
+    """A bare list of tickers, down a column or along a line, whose first row was read as the header."""
+    frame = table.frame
+    is_list = (frame.width == 1 or frame.is_empty()) and all(map(_SYMBOL.fullmatch, frame.columns))
+    if not is_list or table.find("ticker", *TICKER_COLUMNS) or table.find("name", *NAME_COLUMNS):
+        return table
+    below = frame.select(table.text(frame.columns[0])).to_series() if frame.width else ()
+    return replace(table, frame=pl.DataFrame({"ticker": [*frame.columns, *below]}, {"ticker": pl.String}))
 
 
 def _optional_dates(table: Table, role: str, *names: str) -> pl.Series | pl.Expr:
