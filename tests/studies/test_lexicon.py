@@ -205,7 +205,7 @@ def test_headlines_without_names_need_no_gate(planted):
     [
         ({"min_tickers": 41}, "--target direction"),
         ({"target": "mean"}, "median or direction"),
-        ({"forward_from": "03/04/2024"}, "such as 2021-03-31"),
+        ({"forward_from": "03/04/2024"}, "must be a date"),
         ({"forward_from": "2030-01-01"}, "no forward days"),
         ({"test_days": 99}, "left to train on"),
         ({"topics": -1}, "within 1 to 200"),

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from newsvane.api import audit_signals
+from newsvane.api.opening import open_project
 from newsvane.core.errors import InputError, NewsvaneError
 from newsvane.core.formats import is_readable
 from newsvane.core.headlines import read_headlines
@@ -21,7 +22,7 @@ from newsvane.evidence.funnel import Candidates
 from newsvane.gate.relevance import run_gate
 from newsvane.gate.repeats import mark_repeats
 from newsvane.labelers.catalog import SETTINGS_FILE, make_labeler
-from newsvane.labelers.protocol import Labeler
+from newsvane.labelers.protocol import Labeler, name_of
 from newsvane.reports.audit import Input
 from newsvane.returns.daily import daily_returns
 from newsvane.returns.market import Market
@@ -61,7 +62,7 @@ class Data:
 
 def gather(request: Request) -> Data:
     """Read and check everything before any labelling, which may be slow or cost money."""
-    names = [each if isinstance(each, str) else each.info.name for each in (*request.labelers, *request.signals)]
+    names = [name_of(each) for each in (*request.labelers, *request.signals)]
     if len(set(names)) < len(names) or len(names) > MAX_SIGNALS:
         raise InputError(f"Give each labeler or signal once, and {MAX_SIGNALS} at most, not: {', '.join(names)}.")
     data = _from_project(request) if request.source is None else _from_files(request, request.source)
@@ -95,8 +96,6 @@ def _from_files(request: Request, source: Source) -> Data:
 
 
 def _from_project(request: Request) -> Data:
-    from newsvane.api.projects import Project
-
     if request.signals or request.prices is not None or request.universe is not None:
         raise InputError(
             "--prices, --universe and --signal go with a FILE. Without one, the project's data is audited."
@@ -105,7 +104,7 @@ def _from_project(request: Request) -> Data:
         raise InputError(
             f"{request.project.resolve()} is not a newsvane project. Give a FILE with --prices, or run `newsvane init`."
         )
-    project = Project(request.project)
+    project = open_project(request.project)
     mentions, prices = project.mentions(), project.prices()
     if mentions.is_empty() or prices.is_empty():
         raise InputError("The project has no headlines or no prices yet. Use `newsvane run` or `newsvane import`.")

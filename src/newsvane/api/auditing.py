@@ -7,21 +7,21 @@ from dataclasses import replace
 from datetime import date
 from os import PathLike
 from pathlib import Path
-from typing import TypeVar
 
 from newsvane.api.audit_data import Request, gather
 from newsvane.core.calendar import DEFAULT_EXCHANGE
 from newsvane.core.errors import InputError
+from newsvane.core.export import check_folder
 from newsvane.core.reading import Reading
 from newsvane.core.tables import Source
+from newsvane.core.times import as_date
 from newsvane.core.universe import Universe
 from newsvane.evidence.battery import Plan, run_battery
 from newsvane.evidence.ledger import LEDGER_FILE, Ledger
-from newsvane.evidence.windows import as_date, named_windows
-from newsvane.labelers.protocol import Labeler
+from newsvane.evidence.windows import named_windows
+from newsvane.labelers.protocol import Labelers, listed, name_of
 from newsvane.reports.audit import Audit, Input
 
-T = TypeVar("T", str, Labeler)
 Location = str | PathLike[str]
 
 
@@ -30,7 +30,7 @@ def audit(
     prices: Source | None = None,
     *,
     universe: Source | Universe | None = None,
-    labeler: str | Labeler | Sequence[str | Labeler] = (),
+    labeler: Labelers = (),
     signal: str | Sequence[str] = (),
     out: Location | None = None,
     neutral: float | None = None,
@@ -54,8 +54,7 @@ def audit(
         raise InputError("--seed must be zero or more, and --neutral a finite number.")
     if ledger is not None and not Path(ledger).is_file():
         raise InputError(f"There is no ledger at {ledger}. `newsvane claim add` and `newsvane trial` make one.")
-    if out is not None and Path(out).exists() and not Path(out).is_dir():
-        raise InputError(f"--out must be a folder, and {out} is a file.")
+    check_folder(out)
     last_trained = None if cutoff is None else as_date(cutoff, "--cutoff")
     plan = Plan(open_ledger(ledger, project), named_windows(windows), row_bootstrap, seed)
     entries = plan.ledger.entries()
@@ -78,11 +77,6 @@ def open_ledger(ledger: Location | None, project: Location) -> Ledger:
     return Ledger(Path(project) / LEDGER_FILE if ledger is None else Path(ledger))
 
 
-def listed(given: str | T | Sequence[str | T]) -> list[str | T]:
-    """One name or labeler, or several, as a list."""
-    return [given] if isinstance(given, str) or not isinstance(given, Sequence) else list(given)
-
-
 def _command(request: Request, plan: Plan, cutoff: date | None, has_ledger: bool, out: Location | None) -> str:
     """The command that repeats an audit. A word in capitals stands for a frame, which must be saved first."""
 
@@ -93,7 +87,7 @@ def _command(request: Request, plan: Plan, cutoff: date | None, has_ledger: bool
     options: list[tuple[str, object]] = [
         ("--prices", place(request.prices, "PRICES")),
         ("--universe", place(request.universe, "UNIVERSE")),
-        *(("--labeler", each if isinstance(each, str) else each.info.name) for each in request.labelers),
+        *(("--labeler", name_of(each)) for each in request.labelers),
         *(("--signal", name) for name in request.signals),
         ("--neutral", request.neutral),
         *(("--window", f"{window.name}={window.start}:{window.end}") for window in plan.windows),

@@ -8,16 +8,16 @@ from pathlib import Path
 import polars as pl
 
 from newsvane.api.audit_data import Request, gather
-from newsvane.api.auditing import Location, listed, open_ledger
+from newsvane.api.auditing import Location, open_ledger
 from newsvane.core.calendar import DEFAULT_EXCHANGE
 from newsvane.core.errors import InputError
 from newsvane.core.reading import Reading
 from newsvane.core.tables import Source
+from newsvane.core.times import as_date
 from newsvane.core.universe import Universe, normalise_ticker
 from newsvane.evidence import claims, trials
 from newsvane.evidence.funnel import FAILED, sift
-from newsvane.evidence.windows import as_date
-from newsvane.labelers.protocol import Labeler
+from newsvane.labelers.protocol import Labeler, listed
 from newsvane.reports.audit_words import interval
 from newsvane.reports.pages import count, percent, signed
 

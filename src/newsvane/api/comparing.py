@@ -1,17 +1,17 @@
 """Compare a column of labels with a reference column."""
 
-import json
 import logging
 import re
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from statistics import fmean
 
 import polars as pl
 
 from newsvane.core.errors import InputError
+from newsvane.core.export import as_json
 from newsvane.core.headlines import HEADLINE_COLUMNS
 from newsvane.core.reading import Reading
-from newsvane.core.schemas import DIRECTIONS
+from newsvane.core.schemas import DIRECTIONS, Rows
 from newsvane.core.tables import Source, Table, read_table
 from newsvane.core.text import clean_text
 from newsvane.core.universe import NAME_COLUMNS, TICKER_COLUMNS
@@ -22,13 +22,6 @@ from newsvane.labelers.label_columns import NOT_RELEVANT, read_labels, sibling
 from newsvane.labelers.lineage import Lineage
 from newsvane.labelers.protocol import Labeler
 from newsvane.reports.pages import render_page
-
-
-@dataclass(frozen=True)
-class Rows:
-    read: int
-    used: int
-    dropped: dict[str, int]
 
 
 @dataclass(frozen=True, repr=False)
@@ -55,7 +48,7 @@ class Comparison:
     confidence_bands: tuple[measures.Band, ...]
 
     def to_json(self) -> str:
-        return json.dumps(asdict(self), indent=2)
+        return as_json(self)
 
     def __repr__(self) -> str:
         return render_page("comparison.txt", result=self)

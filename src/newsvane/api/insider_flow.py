@@ -2,14 +2,15 @@
 
 from datetime import date
 from os import PathLike
-from pathlib import Path
 from typing import cast
 
 import polars as pl
 
 from newsvane.api import audit_signals
+from newsvane.api.opening import open_project
 from newsvane.core.calendar import DEFAULT_EXCHANGE, TradingCalendar
 from newsvane.core.errors import InputError
+from newsvane.core.export import check_folder
 from newsvane.core.headlines import read_headlines
 from newsvane.core.prices import read_prices
 from newsvane.core.reading import Reading
@@ -18,7 +19,7 @@ from newsvane.core.universe import Universe, read_universe, universe_for
 from newsvane.gate.relevance import run_gate
 from newsvane.gate.repeats import mark_repeats
 from newsvane.labelers.catalog import make_labeler
-from newsvane.labelers.protocol import Labeler
+from newsvane.labelers.protocol import Labeler, name_of
 from newsvane.reports.insiders import InsiderReport
 from newsvane.returns.daily import daily_returns
 from newsvane.sources.edgar.saved import read_trades
@@ -46,8 +47,7 @@ def insiders(
     The news signal is `labeler`'s reading of the headlines (`impact` by default) or their column `signal`.
     Trades under a Rule 10b5-1 plan count only when `planned`. With `out`, the results are written to that folder.
     """
-    if out is not None and Path(out).exists() and not Path(out).is_dir():
-        raise InputError(f"--out must be a folder, and {out} is a file.")
+    check_folder(out)
     if source is None:
         if any(given is not None for given in (prices, headlines, universe, signal)):
             raise InputError("--prices, --headlines, --universe and --signal go with a PATH of Forms 4 or trades.")
@@ -68,16 +68,14 @@ def insiders(
 
 
 def _from_project(folder: str | PathLike[str], labeler: str | Labeler | None) -> _Inputs:
-    from newsvane.api.projects import Project
-
-    project = Project(folder)
+    project = open_project(folder)
     trades, prices = project.table("insider_trades"), project.prices()
     if trades.is_empty():
         raise InputError(
             "The project has no insider trades yet. Set `contact` under [edgar] in its settings and run"
             " `newsvane backfill`, or use `newsvane import filings PATH`."
         )
-    name = project.labelers[0] if labeler is None else labeler if isinstance(labeler, str) else labeler.info.name
+    name = project.labelers[0] if labeler is None else name_of(labeler)
     mentions = project.mentions(name)
     news = (
         audit_signals.from_labelled(mentions, project.make_labeler(labeler or name), None).rows

@@ -15,9 +15,7 @@ from newsvane.core.schemas import LABELS
 from newsvane.core.tables import Source, read_table
 from newsvane.core.universe import Universe, universe_for
 from newsvane.gate.repeats import find_repeats
-from newsvane.labelers.protocol import Labeler
-
-Labelers = str | Labeler | Sequence[str | Labeler]
+from newsvane.labelers.protocol import Labelers, listed
 
 
 def label(
@@ -39,7 +37,7 @@ def label(
         raise InputError("Say which company these headlines are judged for, with ticker= or name=.")
     table = read_table(source, reading)
     headlines = read_headlines(table)
-    job = PartJob(universe_for(headlines, universe, reading), _listed(labeler))
+    job = PartJob(universe_for(headlines, universe, reading), listed(labeler or "impact"))
     judged = job.judge(headlines)
     return renamed(output_rows(table.frame, judged, find_repeats(judged.lazy()), job.names), given_name)
 
@@ -57,11 +55,7 @@ def label_file(
 
     With `ray`, the parts are labelled on that cluster, whose nodes must all reach the folder of `out`.
     """
-    return label_in_parts(source, out, universe, _listed(labeler), reading, ray)
-
-
-def _listed(labeler: Labelers) -> tuple[str | Labeler, ...]:
-    return (labeler,) if isinstance(labeler, str | Labeler) else tuple(labeler) or ("impact",)
+    return label_in_parts(source, out, universe, listed(labeler or "impact"), reading, ray)
 
 
 def _pairs_about(headlines: object, ticker: str | None, name: str | None) -> pl.DataFrame:

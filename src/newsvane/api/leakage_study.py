@@ -1,14 +1,13 @@
 """Measure sentiment leakage for any labelers, on generated text."""
 
-import json
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 import polars as pl
 
-from newsvane.api.labelling import Labelers
 from newsvane.core.errors import InputError
+from newsvane.core.export import as_json
 from newsvane.labelers.catalog import make_labeler
-from newsvane.labelers.protocol import Labeler
+from newsvane.labelers.protocol import Labelers, listed
 from newsvane.reports.pages import render_page
 from newsvane.studies.leakage import LabelerLeakage, read_both, summarise
 from newsvane.studies.leakage_texts import generate_headlines, generate_passages
@@ -28,8 +27,7 @@ class Leakage:
         return sum(study.failed for study in self.labelers.values())
 
     def to_json(self) -> str:
-        studies = {name: asdict(study) for name, study in self.labelers.items()}
-        return json.dumps({"seed": self.seed, "labelers": studies}, indent=2)
+        return as_json({"seed": self.seed, "labelers": self.labelers})
 
     def __repr__(self) -> str:
         return render_page("leakage.txt", result=self).rstrip()
@@ -42,8 +40,7 @@ def leakage(labeler: Labelers = (), *, count: int = 120, seed: int = 0) -> Leaka
     """
     if not 1 <= count <= MAX_COUNT:
         raise InputError(f"--count must be from 1 to {MAX_COUNT:,}, not {count}.")
-    chosen = [labeler] if isinstance(labeler, str | Labeler) else labeler or ("sentiment", "vader")
-    labelers = [make_labeler(choice) for choice in chosen]
+    labelers = [make_labeler(choice) for choice in listed(labeler or ("sentiment", "vader"))]
     texts = generate_headlines(count, seed), generate_passages(count, seed)
     answers = {reader.info.name: [read_both(part, reader) for part in texts] for reader in labelers}
     rows = (part.with_columns(labeler=pl.lit(name)) for name, parts in answers.items() for part in parts)

@@ -14,6 +14,7 @@ from newsvane.core.errors import InputError
 from newsvane.core.export import check_writable, write_table
 from newsvane.core.reading import Reading
 from newsvane.core.tables import Source
+from newsvane.core.times import as_date
 from newsvane.core.universe import Universe, normalise_ticker, read_universe
 from newsvane.labelers.catalog import SETTINGS_FILE, make_labeler
 from newsvane.labelers.protocol import Labeler
@@ -108,7 +109,7 @@ class Project:
     ) -> Run:
         """Collect, gate and label the history between two UTC dates, both included, that is not yet fetched."""
         now, universe = datetime.now(UTC), self.universe
-        first, last = _as_date(since), min(_as_date(until or now.date()), now.date())
+        first, last = _project_date(since, "--since"), min(_project_date(until or now.date(), "--until"), now.date())
         if first > last:
             raise InputError(f"--since {first} must be no later than {last}.")
         wanted = set(map(normalise_ticker, tickers) if tickers else universe.tickers)
@@ -127,10 +128,10 @@ class Project:
         latest = last_run(self.store)
         if latest is None:
             raise InputError("There is no brief yet. Make one with `newsvane run`.")
-        wanted = [pl.col("day") == _as_date(day)] if day else []
+        wanted = [pl.col("day") == _project_date(day)] if day else []
         if run := last_run(self.store, pl.col("command") == "run", *wanted):
             return brief_of_run(self.folder, self.store, run)[0]
-        if (past := _as_date(day or latest.day)) > max(datetime.now(UTC).date(), latest.day):
+        if (past := _project_date(day or latest.day)) > max(datetime.now(UTC).date(), latest.day):
             raise InputError(f"{past} has not come yet. Give --date a past day.")
         return brief_by_publication(self.folder, self.store, latest, past)[0]
 
@@ -201,11 +202,8 @@ class Project:
         }
 
 
-def _as_date(day: date | str) -> date:
-    try:
-        given = date.fromisoformat(str(day)[:10])
-    except ValueError:
-        raise InputError(f"{day!r} is not a date. Write it as YYYY-MM-DD.") from None
+def _project_date(day: date | str, option: str = "--date") -> date:
+    given = as_date(day, option)
     if given < date(1970, 3, 1):
         raise InputError(f"{given} is too early. Give a date after February 1970.")
     return given

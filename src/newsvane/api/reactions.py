@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
+from newsvane.api.opening import open_project
 from newsvane.core.calendar import DEFAULT_EXCHANGE
 from newsvane.core.errors import InputError, require_extra
+from newsvane.core.export import check_folder
 from newsvane.core.headlines import read_headlines
 from newsvane.core.prices import read_prices
 from newsvane.core.reading import Reading
@@ -86,8 +88,7 @@ def train_reaction(
     chosen, folder = ReactionSettings(**settings), Path(out)  # type: ignore[arg-type]
     if on not in (None, *KINDS):
         raise InputError(f"--on must be news or filings, not {on!r}.")
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file. Give --out a folder.")
+    check_folder(folder)
     if source is not None and prices is None and minute_bars is None:
         raise InputError("Reactions need prices. Give --prices FILE, --minute-bars FILE or both.")
     if not targets_only:
@@ -165,7 +166,7 @@ def _gather(
         universe=given if given is None or isinstance(given, Universe) else read_universe(given, other),
     )
     if request.source is None:
-        return _from_project(_open(request.project), kind, labeler, market, exchange)
+        return _from_project(open_project(request.project), kind, labeler, market, exchange)
     if kind == "filings":
         saved = read_filings(request.source, reading, market.universe)
         events = filing_events(saved.filings, market.exchange)
@@ -202,13 +203,7 @@ def _remembered(labeler: str | None) -> str:
     return labeler
 
 
-def _open(folder: str | PathLike[str]) -> "Project":
-    from newsvane.api.projects import Project
-
-    return Project(folder)
-
-
 def _brief_model(source: Source | None, folder: str | PathLike[str]) -> Path:
-    if source is None and (model := _open(folder).settings.brief.reaction_model):
+    if source is None and (model := open_project(folder).settings.brief.reaction_model):
         return Path(folder) / model
     raise InputError("Give --model the folder that `newsvane train reaction` wrote.")

@@ -10,16 +10,19 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
+from newsvane.api.opening import open_project
 from newsvane.core.calendar import DEFAULT_EXCHANGE
 from newsvane.core.errors import InputError
+from newsvane.core.export import check_folder
 from newsvane.core.headlines import read_headlines
 from newsvane.core.prices import read_prices
 from newsvane.core.reading import Reading
 from newsvane.core.tables import Source
+from newsvane.core.times import as_date
 from newsvane.core.universe import Universe, universe_for
 from newsvane.labelers.catalog import make_labeler
 from newsvane.labelers.dictionaries import LoughranMcDonaldLabeler
-from newsvane.labelers.protocol import Labeler
+from newsvane.labelers.protocol import Labeler, Labelers, listed
 from newsvane.reports.text_studies import LexiconStudy, TopicStudy
 from newsvane.returns.daily import daily_returns
 from newsvane.studies.text.alignment import HARMLESS_SHARE, bare_date_share
@@ -42,7 +45,7 @@ def lexicon(
     *,
     out: Folder | None = None,
     universe: Source | Universe | None = None,
-    labeler: str | Labeler | Sequence[str | Labeler] = (),
+    labeler: Labelers = (),
     loughran_mcdonald: str | PathLike[str] | None = None,
     alone: bool = False,
     as_published: bool = False,
@@ -66,10 +69,10 @@ def lexicon(
     sweep = Sweep(topics, topics) if topics else None if alone or topics == 0 else Sweep()
     if headlines is not None and prices is None:
         raise InputError("A lexicon is learned from returns. Give daily prices with --prices FILE.")
-    _check_folder(out)
-    home = _open(project) if headlines is None else None
+    check_folder(out)
+    home = open_project(project) if headlines is None else None
     usual = () if alone else ("vader", "textblob") if as_published else ("vader", "textblob", "impact")
-    labelers = _labelers([labeler] if isinstance(labeler, str | Labeler) else labeler or usual, loughran_mcdonald, home)
+    labelers = _labelers(listed(labeler or usual), loughran_mcdonald, home)
     need_names = not as_published or any(map(reads_companies, labelers))
     data = _read(headlines, prices, universe, home, exchange, reading, need_names)
     if data.prices is None:
@@ -116,8 +119,8 @@ def topics(
     """
     recipe = Recipe(as_published, target, min_tickers, gate, _date(forward_from), test_days, seed)
     sweep = Sweep(min_topics, max_topics, seeds, sample_tokens)
-    _check_folder(out)
-    home = _open(project) if headlines is None else None
+    check_folder(out)
+    home = open_project(project) if headlines is None else None
     data = _read(headlines, prices, universe, home, exchange, reading, not as_published, stored_prices=False)
     market = (
         calendar_for(data.headlines, data.exchange)
@@ -139,12 +142,6 @@ class _Data:
     prices: pl.DataFrame | None
     universe: Universe
     exchange: str
-
-
-def _open(folder: Folder) -> "Project":
-    from newsvane.api.projects import Project
-
-    return Project(folder)
 
 
 def _read(
@@ -183,12 +180,4 @@ def _labelers(names: Sequence[str | Labeler], word_lists: Folder | None, home: "
 
 
 def _date(day: date | str | None) -> date | None:
-    try:
-        return None if day is None else date.fromisoformat(day if isinstance(day, str) else f"{day:%Y-%m-%d}")
-    except ValueError:
-        raise InputError(f"--forward-from takes a date such as 2021-03-31, not {day!r}.") from None
-
-
-def _check_folder(out: Folder | None) -> None:
-    if out is not None and Path(out).exists() and not Path(out).is_dir():
-        raise InputError(f"{out} is a file. --out takes a folder.")
+    return None if day is None else as_date(day, "--forward-from")

@@ -1,15 +1,13 @@
 """Commands that work on a project: the folder that `init` makes."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from newsvane.api.opening import open_project
 from newsvane.cli import options
 from newsvane.core.reading import Reading
-
-if TYPE_CHECKING:
-    from newsvane.api.projects import Project
 
 app = typer.Typer()
 
@@ -49,7 +47,7 @@ def run(
     folder: Folder = Path(),
 ) -> None:
     """Collect news and prices, label what is new and write the brief."""
-    result = _open(folder).run(offline=offline, labelers=labeler, sources=source or None)
+    result = open_project(folder).run(offline=offline, labelers=labeler, sources=source or None)
     _finish(result, result.failures)
 
 
@@ -63,7 +61,7 @@ def backfill(
     folder: Folder = Path(),
 ) -> None:
     """Collect and label past news, prices and filings. Run it again to resume."""
-    result = _open(folder).backfill(since, until, tickers=ticker, labelers=labeler, sources=source or None)
+    result = open_project(folder).backfill(since, until, tickers=ticker, labelers=labeler, sources=source or None)
     _finish(result, result.failures)
 
 
@@ -79,7 +77,9 @@ def import_(
     folder: Folder = Path(),
 ) -> None:
     """Add your own files to the project. Rows that it already holds are skipped."""
-    result = _open(folder).import_(kind, path, Reading.from_options(timezone, column, date_order, decimal, encoding))
+    result = open_project(folder).import_(
+        kind, path, Reading.from_options(timezone, column, date_order, decimal, encoding)
+    )
     _finish(result, result.failures)
 
 
@@ -90,7 +90,7 @@ def export(
     folder: Folder = Path(),
 ) -> None:
     """Write one of the project's tables to a file."""
-    typer.echo(f"Wrote {_open(folder).export(table, out):,} rows to {out}", err=True)
+    typer.echo(f"Wrote {open_project(folder).export(table, out):,} rows to {out}", err=True)
 
 
 @app.command()
@@ -102,7 +102,7 @@ def sql(
     """Query the project's tables."""
     from newsvane.core.export import as_csv, write_table
 
-    rows = _open(folder).sql(query)
+    rows = open_project(folder).sql(query)
     if out:
         write_table(rows, out)
     else:
@@ -112,7 +112,7 @@ def sql(
 @app.command()
 def status(folder: Folder = Path()) -> None:
     """Show what the project holds, its last run and what was not fetched."""
-    typer.echo(_open(folder).status())
+    typer.echo(open_project(folder).status())
 
 
 @app.command()
@@ -124,14 +124,8 @@ def brief(
     """Write the latest brief again, or a past day's as it stood."""
     from newsvane.reports.brief import write_brief
 
-    result = _open(folder).brief(day)
+    result = open_project(folder).brief(day)
     typer.echo(write_brief(result, (out or folder / "briefs") / str(result.day)))
-
-
-def _open(folder: Path) -> "Project":
-    from newsvane.api.projects import Project
-
-    return Project(folder)
 
 
 def _finish(result: object, failures: list[str]) -> None:

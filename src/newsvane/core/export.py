@@ -48,6 +48,19 @@ def check_writable(path: str | PathLike[str], rows: int = 0) -> str:
     return kind
 
 
+def check_folder(out: str | PathLike[str] | None) -> None:
+    """Like `check_writable`, for an output folder."""
+    if out is not None and Path(out).exists() and not Path(out).is_dir():
+        raise InputError(f"--out must be a folder, and {out} is a file.")
+
+
+def as_json(result: object) -> str:
+    """Records as objects, frames as lists of rows, dates in ISO form and NaN as null."""
+    from pydantic_core import to_json
+
+    return to_json(result, indent=2, inf_nan_mode="null", ensure_ascii=True, fallback=pl.DataFrame.to_dicts).decode()
+
+
 def write_table(frame: pl.DataFrame, path: str | PathLike[str]) -> None:
     """Write a frame in the format that the suffix names, gzipped if it ends in `.gz`."""
     write_parts([frame], path)

@@ -1,5 +1,6 @@
 """Columns and codes that the stages hand to each other."""
 
+from dataclasses import dataclass
 from typing import Final
 
 import polars as pl
@@ -45,6 +46,15 @@ LABELS: Final = pl.Schema(
         "reason": pl.String,
     }
 )
+
+
+@dataclass(frozen=True)
+class Rows:
+    """What became of an input's rows: `read = used + sum(dropped)`."""
+
+    read: int
+    used: int
+    dropped: dict[str, int]
 
 
 def conform(frame: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:

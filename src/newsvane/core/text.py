@@ -2,6 +2,7 @@
 
 import html
 import re
+from collections.abc import Sequence
 
 import polars as pl
 
@@ -18,6 +19,11 @@ def story_key(headline: pl.Expr) -> pl.Expr:
     """A cleaned headline without differences of case, quotes or a final stop."""
     plain = headline.str.to_lowercase().str.replace_many(["’", "‘", "“", "”", "–", "—"], ["'", "'", '"', '"', "-", "-"])
     return plain.str.strip_chars_end(". ")
+
+
+def some(names: Sequence[str], shown: int = 6) -> str:
+    """The first few names, and how many more there are."""
+    return ", ".join(names[:shown]) + (f" and {len(names) - shown} more" if len(names) > shown else "")
 
 
 def _cleaned(text: pl.Series) -> pl.Series:

@@ -76,6 +76,14 @@ def read_dates(table: Table, column: str) -> pl.Series:
     return _stamps(table, column)["clock"].dt.date().alias(column)
 
 
+def as_date(value: date | str, what: str) -> date:
+    """A date given as such or as ISO text."""
+    try:
+        return date.fromisoformat(str(value).strip()[:10])
+    except ValueError:
+        raise InputError(f"{what} must be a date such as 2024-06-30, not {value!r}.") from None
+
+
 def is_placeholder(moment: pl.Expr) -> pl.Expr:
     """Google News stamps an item whose time it does not know with midnight Pacific."""
     return moment.dt.convert_time_zone(_PACIFIC).dt.time() == time(0)

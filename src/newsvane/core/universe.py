@@ -13,7 +13,7 @@ from newsvane.core.errors import InputError
 from newsvane.core.names import name_key, short_names
 from newsvane.core.reading import Reading
 from newsvane.core.tables import Source, Table, read_table
-from newsvane.core.text import clean_text
+from newsvane.core.text import clean_text, some
 from newsvane.core.times import read_dates
 
 TICKER_COLUMNS = (
@@ -104,10 +104,9 @@ class Universe:
         wanted = pl.DataFrame({"ticker": list(tickers)}, schema={"ticker": pl.String})
         symbols = wanted.select(ticker_expr(pl.col("ticker")).drop_nulls().unique(maintain_order=True))["ticker"]
         if unknown := [symbol for symbol in symbols if symbol not in _listed()]:
-            shown = ", ".join(unknown[:8]) + (f" and {len(unknown) - 8} more" if len(unknown) > 8 else "")
             raise InputError(
-                f"No company name is known for {shown}. Give names with --universe FILE (columns ticker and name),"
-                " in a name column, or with --name for a single headline."
+                f"No company name is known for {some(unknown, 8)}. Give names with --universe FILE"
+                " (columns ticker and name), in a name column, or with --name for a single headline."
             )
         return cls(_listed()[symbol] for symbol in symbols)
 

@@ -10,9 +10,10 @@ import polars as pl
 
 from newsvane.core.arrays import one_blas_thread
 from newsvane.core.progress import progress
+from newsvane.core.schemas import Rows
 from newsvane.evidence import claims, robustness, stability, trials, worth
 from newsvane.evidence.cells import grid
-from newsvane.evidence.funnel import Candidates, Funnel, Rows, Sifted, input_rows, sift
+from newsvane.evidence.funnel import Candidates, Funnel, Sifted, input_rows, sift
 from newsvane.evidence.intervals import Estimate
 from newsvane.evidence.ledger import Ledger
 from newsvane.evidence.measures import Measured, score

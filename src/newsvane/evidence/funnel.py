@@ -6,6 +6,7 @@ from datetime import date
 
 import polars as pl
 
+from newsvane.core.schemas import Rows
 from newsvane.evidence.signal import Signal, has_return
 from newsvane.returns.market import Market
 
@@ -45,15 +46,6 @@ class Funnel:
 
     read: int
     added: int
-    used: int
-    dropped: dict[str, int]
-
-
-@dataclass(frozen=True)
-class Rows:
-    """The input's rows: `read = used + sum(dropped)`. A row is used if any signal uses it, under any ticker."""
-
-    read: int
     used: int
     dropped: dict[str, int]
 
@@ -99,7 +91,7 @@ def sift(candidates: Candidates, market: Market) -> Sifted:
 
 
 def input_rows(sifted: Sequence[Sifted]) -> Rows:
-    """A row that no signal used takes the first signal's reason."""
+    """A row is used if any signal uses it, under any ticker. Any other takes the first signal's reason."""
     used = pl.concat([each.signal.rows.select("row") for each in sifted])
     given = sifted[0].fates.filter(~pl.col("added"))
     unused = given.join(used, on="row", how="anti")

@@ -12,6 +12,7 @@ from scipy.special import ndtr
 
 from newsvane.core.arrays import Floats
 from newsvane.core.errors import InputError
+from newsvane.core.times import as_date
 from newsvane.evidence.intervals import Estimate, bootstrap, percentile_interval
 from newsvane.evidence.measures import MEASURES, Measured, Scores, score
 from newsvane.evidence.signal import Signal
@@ -58,14 +59,6 @@ class Contrast:
     fisher_p: float
     """Fisher's z test, for correlations. It counts rows as independent, so it finds differences too readily."""
     overlapping: bool
-
-
-def as_date(value: date | str, what: str) -> date:
-    """A date given as such or as ISO text."""
-    try:
-        return date.fromisoformat(str(value).strip()[:10])
-    except ValueError:
-        raise InputError(f"{what} must be a date such as 2024-06-30, not {value!r}.") from None
 
 
 def named_windows(given: Mapping[str, tuple[date | str, date | str]] | Sequence[str]) -> list[Window]:

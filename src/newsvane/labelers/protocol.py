@@ -1,9 +1,10 @@
 """What a labeler must offer. The built-in labelers use the same protocol as a user's own."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
-from typing import Protocol, runtime_checkable
+from typing import Protocol, TypeAlias, TypeVar, runtime_checkable
 
 import polars as pl
 
@@ -38,6 +39,19 @@ class Labeler(Protocol):
         and `published`. The answer needs `status` and `label`; a pair that could not be read is "failed".
         """
         ...
+
+
+Labelers: TypeAlias = str | Labeler | Sequence[str | Labeler]
+_Choice = TypeVar("_Choice", str, Labeler)
+
+
+def listed(given: str | _Choice | Sequence[str | _Choice]) -> tuple[str | _Choice, ...]:
+    """One name or labeler, or several, as a tuple."""
+    return (given,) if isinstance(given, str | Labeler) else tuple(given)
+
+
+def name_of(labeler: str | Labeler) -> str:
+    return labeler if isinstance(labeler, str) else labeler.info.name
 
 
 def fingerprint(*parts: str | bytes) -> str:

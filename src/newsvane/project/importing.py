@@ -9,6 +9,7 @@ from newsvane.core.headlines import read_headlines
 from newsvane.core.prices import read_prices
 from newsvane.core.reading import Reading
 from newsvane.core.tables import Source, read_table
+from newsvane.core.text import some
 from newsvane.core.universe import Universe
 from newsvane.project.articles import store_articles
 from newsvane.project.filings import import_filings
@@ -63,8 +64,7 @@ def _headlines(store: Store, universe: Universe, source: Source, reading: Readin
         raise InputError(f"{table.origin} has no row with a ticker, a headline and a date, so nothing was imported.")
     notes = []
     if outside := sorted(set(rows["ticker"].drop_nulls().unique()) - set(universe.tickers)):
-        shown = ", ".join(outside[:8]) + (f" and {len(outside) - 8} more" if len(outside) > 8 else "")
-        notes.append(f"Stored, but not labelled until the universe lists them: {shown}.")
+        notes.append(f"Stored, but not labelled until the universe lists them: {some(outside, 8)}.")
     added = fates.pop("new", 0)
     return Imported("headlines", rows.height, added, {_FATES[fate]: n for fate, n in fates.items()}, notes=notes)
 

@@ -10,9 +10,10 @@ import polars as pl
 
 from newsvane.core.calendar import TradingCalendar
 from newsvane.core.errors import NewsvaneError
+from newsvane.core.text import some
 from newsvane.core.universe import Company, Universe
 from newsvane.labelers.catalog import make_labeler
-from newsvane.labelers.protocol import Labeler
+from newsvane.labelers.protocol import Labeler, name_of
 from newsvane.project.briefing import brief_of_run, publish
 from newsvane.project.collection import Collection
 from newsvane.project.fetch_log import CUT_OFF, EMPTY, FAILED, OK, UNLISTED
@@ -83,8 +84,7 @@ class Night:
                 self._counts[f"{step}, rows"] = totals
             failed = rows.filter(pl.col("status") == FAILED).group_by("reason", maintain_order=True)
             for reason, tickers in failed.agg(pl.col("ticker").unique(maintain_order=True)).iter_rows():
-                more = f" and {len(tickers) - _TICKERS_NAMED} more" if len(tickers) > _TICKERS_NAMED else ""
-                self._failures.append(f"Not fetched ({step}): {', '.join(tickers[:_TICKERS_NAMED])}{more}: {reason}")
+                self._failures.append(f"Not fetched ({step}): {some(tickers, _TICKERS_NAMED)}: {reason}")
 
     def _gate(self) -> None:
         decided = gate_missing(self.store, self.universe)
@@ -96,12 +96,12 @@ class Night:
         }
 
     def _with_one_to_show(self, labelers: Sequence[str | Labeler]) -> list[str | Labeler]:
-        shown = any(self.settings.is_shown(_name(labeler)) for labeler in labelers)
+        shown = any(self.settings.is_shown(name_of(labeler)) for labeler in labelers)
         return list(labelers) if shown else [DEFAULT_LABELER, *labelers]
 
     def _label(self, choice: str | Labeler) -> tuple[str, str | None]:
         """A labeler that cannot work tonight is a failure of the run, and stops neither the others nor the brief."""
-        name, fingerprint = _name(choice), None
+        name, fingerprint = name_of(choice), None
         try:
             labeler = make_labeler(choice, self.settings.labelers, cache_dir=self.folder, home=self.folder)
             fingerprint = labeler.info.fingerprint
@@ -119,7 +119,3 @@ class Night:
     def _with_brief(self, run: Run) -> Run:
         brief, problems = brief_of_run(self.folder, self.store, run)
         return replace(run, brief=publish(self.folder, brief), failures=[*run.failures, *problems])
-
-
-def _name(labeler: str | Labeler) -> str:
-    return labeler if isinstance(labeler, str) else labeler.info.name

@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import Any
 
 import polars as pl
-from pydantic_core import to_json
 
 from newsvane import __version__
-from newsvane.core.export import write_text
+from newsvane.core.export import as_json, write_text
 from newsvane.evidence.battery import Findings
 from newsvane.evidence.funnel import FAILED
 from newsvane.reports import audit_conclusions, audit_words
@@ -71,7 +70,7 @@ class Audit(Findings):
         return dict(json.loads(self.to_json()))
 
     def to_json(self) -> str:
-        return to_json(self, indent=1, inf_nan_mode="null", ensure_ascii=True).decode() + "\n"
+        return as_json(self) + "\n"
 
     def to_html(self) -> str:
         from newsvane.reports import audit_figures  # matplotlib takes a while to import

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from newsvane.core.text import some
 from newsvane.evidence.battery import Findings, SignalAudit
 from newsvane.evidence.pairs import WHOLE, Pairing
-from newsvane.reports.audit_words import interval, size, some, standing
+from newsvane.reports.audit_words import interval, size, standing
 from newsvane.reports.pages import count, number, percent
 
 

@@ -2,7 +2,7 @@
 
 import math
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from newsvane.evidence.battery import Findings, SignalAudit
 from newsvane.evidence.funnel import FAILED
@@ -40,10 +40,6 @@ def interval(estimate: Estimate) -> str:
 
 def size(value: float) -> str:
     return f"{basis_points(abs(value)).lstrip('+')} bp"
-
-
-def some(names: Sequence[str], shown: int = 6) -> str:
-    return ", ".join(names[:shown]) + (f" and {len(names) - shown} more" if len(names) > shown else "")
 
 
 def headline(signal: SignalAudit) -> str:

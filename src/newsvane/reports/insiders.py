@@ -6,9 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Final
 
-from pydantic_core import to_json
-
-from newsvane.core.export import write_table, write_text
+from newsvane.core.export import as_json, write_table, write_text
 from newsvane.evidence.funnel import FAILED
 from newsvane.evidence.intervals import Estimate
 from newsvane.reports.pages import basis_points, p_value, signed
@@ -45,7 +43,7 @@ class InsiderReport(InsiderStudy):
         """Save `insiders.json`, with returns as fractions and null for NaN, and the series as `insider_flow.csv`."""
         rows = {"read": self.read, "used": self.used, "dropped": self.dropped}
         found = {"rows": rows} | {name: getattr(self, name) for name in ("returns", "spreads", "news", "headlines")}
-        write_text(to_json(found, indent=2, inf_nan_mode="null").decode(), Path(out) / "insiders.json")
+        write_text(as_json(found), Path(out) / "insiders.json")
         write_table(self.series, Path(out) / "insider_flow.csv")
 
     def __repr__(self) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from newsvane import __version__
+from newsvane.core.text import some
 
 MISSING = "–"
 
@@ -69,5 +70,5 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(count=count, percent=percent, bp=basis_points, signed=signed, number=number, p=p_value)
-    environment.globals["version"] = __version__
+    environment.globals.update(version=__version__, some=some)
     return environment

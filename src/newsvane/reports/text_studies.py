@@ -8,9 +8,8 @@ from pathlib import Path
 from typing import Any
 
 import polars as pl
-from pydantic_core import to_json
 
-from newsvane.core.export import write_table, write_text
+from newsvane.core.export import as_json, write_table, write_text
 from newsvane.reports.pages import notebook_frame
 from newsvane.reports.text_summaries import lexicon_summary, topics_summary
 from newsvane.studies.text.study import STRONGEST, LexiconResults, TopicResults
@@ -28,7 +27,7 @@ class _Study(ABC):
         return {name: value for name, value in vars(self).items() if name != "documents"}
 
     def _to_json(self) -> str:
-        return to_json(self._figures(), indent=1, inf_nan_mode="null", fallback=pl.DataFrame.to_dicts).decode() + "\n"
+        return as_json(self._figures()) + "\n"
 
     def _write(self, folder: str | PathLike[str], stem: str, table: pl.DataFrame) -> None:
         write_table(table, Path(folder, f"{stem}.csv"))

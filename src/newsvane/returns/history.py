@@ -69,11 +69,11 @@ class DailyHistory:
 
     def adjusted_between(self, assets: Ints, first: Ints, last: Ints) -> Mask:
         """Whether a split or a material dividend took effect after session `first` and by session `last`."""
-        return np.greater(self._adjustments[assets, last], self._adjustments[assets, first])
+        return np.asarray(self._adjustments[assets, last] > self._adjustments[assets, first])
 
     def bars_rebased_between(self, assets: Ints, first: Ints, last: Ints) -> Mask:
         """Whether the minute bars jump against the adjusted closes, as unadjusted bars do at a split."""
-        return np.greater(np.abs(self._bar_basis[assets, last] - self._bar_basis[assets, first]), _CHANGED_BASIS)
+        return np.asarray(np.abs(self._bar_basis[assets, last] - self._bar_basis[assets, first]) > _CHANGED_BASIS)
 
 
 def _tables(market: Market, tickers: pl.Series, calendar: TradingCalendar) -> Floats:

@@ -33,11 +33,11 @@ class TradingClock:
 
     def minutes_open(self, times: pl.Series) -> Floats:
         """How long that session has been open at each time; negative before its open."""
-        return (times.dt.epoch("us").to_numpy() - self.opens[self.session(times)]) / _MINUTE
+        return np.asarray((times.dt.epoch("us").to_numpy() - self.opens[self.session(times)]) / _MINUTE)
 
     def position(self, times: pl.Series) -> Floats:
         """The count at each time."""
-        return self.starts[self.session(times)] + np.maximum(self.minutes_open(times), 0)
+        return np.asarray(self.starts[self.session(times)] + np.maximum(self.minutes_open(times), 0))
 
     def session_traded(self, positions: Floats | Ints) -> Ints:
         """The session of the last whole minute before each position. At an open, that is the session before."""

@@ -1,6 +1,5 @@
 """A polite HTTP client: paced, limited in size and time, and quick to stop when a service refuses."""
 
-import json
 import os
 import re
 import threading
@@ -116,9 +115,6 @@ class Client:
     def get(self, path: str, params: Mapping[str, Any] | None = None, limit: int = MAX_REPLY_BYTES) -> bytes:
         """The body of a successful reply, at most `limit` bytes once unpacked. Raises FetchError otherwise."""
         return self.read(bytes, path, params, limit)
-
-    def get_json(self, path: str, params: Mapping[str, Any] | None = None) -> Any:
-        return self.read(json.loads, path, params)
 
     def read(
         self,

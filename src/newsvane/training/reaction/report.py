@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import date
 from html import escape
 from pathlib import Path
@@ -11,7 +11,7 @@ from typing import Any, Final
 
 import polars as pl
 
-from newsvane.core.export import write_table, write_text
+from newsvane.core.export import as_json, write_table, write_text
 from newsvane.evidence.intervals import Estimate
 from newsvane.training.reaction.evaluation import COMBINED, HorizonResult, Ranks, TaskResult
 from newsvane.training.reaction.examples import Funnel
@@ -53,16 +53,13 @@ class ReactionReport:
 
     def to_dict(self) -> dict[str, Any]:
         """Everything but the examples, as plain JSON values. What is undefined is None."""
-        record = asdict(replace(self, examples=pl.DataFrame()))
-        del record["examples"]
-        plain: dict[str, Any] = json.loads(json.dumps(record, default=str), parse_constant=lambda _: None)
-        return plain
+        return dict(json.loads(as_json({name: value for name, value in vars(self).items() if name != "examples"})))
 
     def write(self, folder: Path) -> None:
         """A run without a model writes under other names, so that it never replaces a model's own records."""
         table, record = MODEL_RECORDS if self.fits else ("targets.parquet", "targets.json")
         write_table(self.examples, folder / table)
-        write_text(json.dumps(self.to_dict(), indent=2), folder / record)
+        write_text(as_json(self.to_dict()), folder / record)
 
     def __repr__(self) -> str:
         return "\n".join(self._lines())
