@@ -111,18 +111,19 @@ def test_a_lone_stock_is_judged_on_raw_returns():
 
 
 @pytest.mark.parametrize(
-    ("effect", "dates_only", "expected"),
+    ("effect", "bare_dates", "expected"),
     [
-        (0.02, False, (True, GRACED_NEXT)),
-        (-0.02, False, (False, "second")),
-        (0.02, True, (False, "second")),
+        (0.02, 0, (True, GRACED_NEXT)),
+        (0.02, 0.02, (True, GRACED_NEXT)),
+        (-0.02, 0, (False, "second")),
+        (0.02, 1, (False, "second")),
     ],
 )
-def test_without_opens_next_counts_only_for_exact_times_and_a_positive_spread(effect, dates_only, expected):
+def test_without_opens_next_counts_only_for_exact_times_and_a_positive_spread(effect, bare_dates, expected):
     market = simulate(Scenario(seed=2))
-    signal = as_signal(
-        market.stories.with_columns(**DATES_ONLY) if dates_only else market.stories, market.prices.drop("open")
-    )
+    bare = int(bare_dates * market.stories.height)
+    stories = pl.concat([market.stories.head(bare).with_columns(**DATES_ONLY), market.stories.slice(bare)])
+    signal = as_signal(stories, market.prices.drop("open"))
     panel = signal.panel("next")
     # Noise in the direction of each call is replaced, so that only this horizon holds anything.
     fresh = np.random.default_rng(0).choice([-1.0, 1.0], len(panel.day))

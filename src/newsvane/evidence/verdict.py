@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
+import polars as pl
 
 from newsvane.core.arrays import Floats, Ints
 from newsvane.evidence.intervals import Estimate, evaluate, from_replicates, t_quantile
@@ -48,8 +49,10 @@ def judge(signal: Signal) -> Verdict:
     test = timing_test(signal, signal.horizon)
     if test.verdict != "nothing":
         return test
-    if signal.horizon != "tradable" and (signal.rows["precision"] == "exact").all():
-        sooner = timing_test(signal, GRACED_NEXT)
+    # A timed feed always has a few bare dates, such as stamps that fall on midnight. They sit this test out.
+    exact = pl.col("precision") == "exact"
+    if signal.horizon != "tradable" and signal.rows.select(exact.mean() > 0.5).item():
+        sooner = timing_test(signal.where(exact), GRACED_NEXT)
         if (
             sooner.verdict == "predicts"
             and sooner.direction > 0
