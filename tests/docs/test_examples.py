@@ -19,7 +19,8 @@ PAGES = [page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_examples_run(page, tmp_path):
-    simulate(Scenario(days=120, tickers=40, same=0.02)).write(tmp_path)
+    tickers = 40 if page.name == "lexicon.md" else 12  # its target needs 20 tickers a day
+    simulate(Scenario(days=120, tickers=tickers, same=0.02)).write(tmp_path)
     with running_services() as services, LanguageModels() as models:
         environment = os.environ | services.environment | models.environment()
         environment["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
