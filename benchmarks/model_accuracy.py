@@ -22,14 +22,15 @@ def run(shared: Path) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as scratch:
         return {
             "impact_dev": _impact(dev, Path(scratch)),
-            "impact_free_form": _impact(free_form(shared), Path(scratch)),
+            "impact_free_form": _impact(free_form(shared).filter(studied=False), Path(scratch)),
+            "impact_free_form_studied": _impact(free_form(shared).filter(studied=True), Path(scratch)),
             "sentfin_dev": _sentiment(pl.read_csv(data / "sentfin/dev.csv"), Path(scratch)),
             "benzinga_same_day_excess": _referee(data / "benzinga", Path(scratch)),
         }
 
 
 def free_form(shared: Path) -> pl.DataFrame:
-    """The 1,000 model-labelled pairs that were set aside before training, found again by their keys."""
+    """Two sets of 1,000 model-labelled pairs, found again by their keys. The errors of one were `studied`."""
     intraday = pl.read_csv(shared / "data/intraday/headlines.csv", columns=["ticker", "headline"])
     google = pl.read_csv(shared / "captures/google_news/items_alphabet_googl_2025.csv")
     google = google.select(ticker=pl.lit("GOOGL"), headline=pl.col("title").str.strip_suffix(" - " + pl.col("source")))

@@ -1,5 +1,8 @@
 """`newsvane label`, whole process, against a BERT-base pipeline; the cold start; independence from the batch."""
 
+import shutil
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -18,14 +21,17 @@ PEER_HEADLINES = 1_280  # a rate needs no more, and the pipeline would take minu
 
 
 def run(shared: Path) -> dict[str, Any]:
+    pairs = on_target(shared / "data/benzinga").head(1_000)
     with tempfile.TemporaryDirectory() as scratch:
         figures = {feed: _speed(shared / "data" / feed, Path(scratch)) for feed in ("cmin", "benzinga")}
+        without_vnni = _without_vnni(pairs.head(200), Path(scratch)) if shutil.which("valgrind") else None
     cold = [run_command("label", "Nvidia raises full-year guidance", "--ticker", "NVDA").seconds for _ in range(5)]
     return {
         **figures,
         "cold_start_seconds": sorted(cold)[2],
         "weights_mb": sum(file.stat().st_size for file in WEIGHTS.iterdir()) / 1e6,
-        "answers_changed_by_the_batch": _changed_by_the_batch(on_target(shared / "data/benzinga").head(1_000)),
+        "answers_changed_by_the_batch": _changed_by_the_batch(pairs),
+        "without_vnni": without_vnni,
     }
 
 
@@ -60,6 +66,21 @@ def _changed_by_the_batch(pairs: pl.DataFrame) -> int:
         alone.rows(), labeler.label(pairs).rows(), labeler.label(pairs.reverse()).reverse().rows(), strict=True
     )
     return sum(len(set(answers)) > 1 for answers in readings)
+
+
+def _without_vnni(pairs: pl.DataFrame, scratch: Path) -> dict[str, Any]:
+    """Label on valgrind's emulated processor, which has AVX2 but neither AVX-512 nor VNNI."""
+    pairs.select("ticker", "name", "headline").write_csv(scratch / "few.csv")
+    command = [sys.executable, "-m", "newsvane", "label", scratch / "few.csv"]
+    native, emulated = (
+        pl.read_csv(subprocess.run([*prefix, *command], capture_output=True, check=True).stdout)
+        for prefix in ([], ["valgrind", "--tool=none", "--quiet"])
+    )
+    return {
+        "headlines": pairs.height,
+        "labels_changed": int(native["label"].ne_missing(emulated["label"]).sum()),
+        "largest_change_of_confidence": (native["confidence"] - emulated["confidence"]).abs().max(),
+    }
 
 
 if __name__ == "__main__":

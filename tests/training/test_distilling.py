@@ -125,6 +125,6 @@ def test_no_evaluation_pair_is_among_the_training_codes(shared):
     from benchmarks.model_accuracy import free_form
 
     held_out = [free_form(shared), corpus.with_keys(pl.read_csv(shared / "data/impact/dev.csv"))]
-    assert [frame.height for frame in held_out] == [1000, 999]
+    assert [frame.height for frame in held_out] == [2000, 999]
     trained = set(pl.read_csv(corpus._OWN / "codes.csv")["key"])
     assert trained.isdisjoint(pl.concat([frame["key"] for frame in held_out]))

@@ -19,7 +19,7 @@ def generated_headlines(seed: int = 0) -> pl.DataFrame:
     rows = []
     for header, lines in sections.items():
         if header.startswith("="):
-            _, kind, count = header.split()
+            _, kind, count, _ = header.split()
             for number in range(int(count)):
                 good = draw.random() < 0.5 if kind.endswith("±") or kind[-1] not in "+-" else kind.endswith("+")
                 text = _expand(lines[number % len(lines)], good, sections, draw)
@@ -32,9 +32,9 @@ def generated_headlines(seed: int = 0) -> pl.DataFrame:
 def _read_sections() -> dict[str, list[str]]:
     sections: dict[str, list[str]] = defaultdict(list)
     header = ""
-    for line in _GRAMMAR.read_text(encoding="utf-8").splitlines():
+    for number, line in enumerate(_GRAMMAR.read_text(encoding="utf-8").splitlines()):
         if line.startswith(("= ", ": ")):
-            header = line
+            header = line if line.startswith(":") else f"{line} {number}"  # two sections may be headed alike
         elif line and not line.startswith("#"):
             sections[header].append(line)
     return dict(sections)
