@@ -3,17 +3,14 @@
 import json
 import tempfile
 import time
-from datetime import timedelta
 from itertools import pairwise
 from pathlib import Path
 from statistics import mean
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from benchmarks import harness
-from newsvane.core.export import write_parts
 from newsvane.core.headlines import read_headlines
 from newsvane.core.prices import read_prices
 from newsvane.core.universe import read_universe
@@ -49,7 +46,6 @@ def run(shared: Path) -> dict[str, Any]:
             name: stack["one_pass_sweep_seconds"] / study["seconds"] for name, study in studies.items()
         },
         "alone": alone(shared),
-        "tenfold": tenfold(shared),
     }
 
 
@@ -80,22 +76,6 @@ def alone(shared: Path) -> dict[str, float]:
     reading = harness.run_python("-c", _READ_AND_TOKENIZE, shared / "data" / "cmin" / "headlines.csv.gz").seconds
     ratios = {name: _command(shared, *flags, "--alone")[0].seconds / reading for name, flags in RECIPES.items()}
     return {"read_and_tokenize_seconds": reading, **ratios}
-
-
-def tenfold(shared: Path) -> dict[str, Any]:
-    """The lexicon and one number of topics on cmin, and on ten copies of it laid end to end in time."""
-    cmin, figures = shared / "data" / "cmin", {}
-    for copies in (1, 10):
-        with tempfile.TemporaryDirectory() as folder:
-            for name, column in (("headlines", "published_utc"), ("prices", "date")):
-                rows = pl.read_csv(cmin / f"{name}.csv.gz", try_parse_dates=True)
-                shifted = (rows.with_columns(pl.col(column) - timedelta(weeks=210 * copy)) for copy in range(copies))
-                write_parts(shifted, Path(folder, f"{name}.parquet"))
-            files = ("headlines.parquet", "--prices", "prices.parquet", "--universe", cmin.resolve() / "universe.csv")
-            options = ("--alone", "--topics", 8)
-            usage = harness.run_command("lexicon", *files, *options, cwd=Path(folder), env={"NEWSVANE_CACHE": folder})
-        figures[f"{copies} times"] = vars(usage)
-    return figures
 
 
 def peer(shared: Path) -> dict[str, Any]:
