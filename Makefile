@@ -17,9 +17,9 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/base-installed: pyproject.toml | $(BIN)/python
-	$(BIN)/pip install --quiet --no-compile -e .
+	$(BIN)/pip install --quiet -e .
 	touch $@
 
 .venv/dev-installed: pyproject.toml | $(BIN)/python
-	$(BIN)/pip install --quiet --no-compile -e ".[dev]"
+	$(BIN)/pip install --quiet -e ".[dev]"
 	touch $@ .venv/base-installed
