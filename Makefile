@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Compiling all of torch takes minutes, so bytecode is left to be cached as it is used.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test
 
@@ -21,5 +23,5 @@ $(BIN)/python:
 	touch $@
 
 .venv/dev-installed: pyproject.toml | $(BIN)/python
-	$(BIN)/pip install --quiet -e ".[dev]"
+	$(BIN)/pip install --quiet --no-compile -e ".[dev]"
 	touch $@ .venv/base-installed
