@@ -1,6 +1,4 @@
 import gzip
-from datetime import UTC, datetime, timedelta
-from email.utils import format_datetime
 
 import pytest
 
@@ -56,7 +54,7 @@ def test_retry_after_is_waited_out(server):
     assert server.requests[1].at - server.requests[0].at >= 0.3
 
 
-@pytest.mark.parametrize("wait", ["3600", format_datetime(datetime.now(UTC) + timedelta(days=1), usegmt=True)])
+@pytest.mark.parametrize("wait", ["3600", "Fri, 01 Jan 2100 00:00:00 GMT"])
 def test_a_long_retry_after_ends_the_requests(server, wait):
     server.route("/", lambda request: Reply("", 429, {"Retry-After": wait}))
     with client(server) as blocked:
