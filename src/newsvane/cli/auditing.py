@@ -6,6 +6,8 @@ from typing import Annotated
 import typer
 
 from newsvane.cli import options
+from newsvane.cli.output import finish
+from newsvane.cli.reading import reads_files
 from newsvane.core.reading import Reading
 
 app = typer.Typer()
@@ -30,6 +32,7 @@ def demo(out: Annotated[Path, typer.Option(help="The folder to write to.")] = Pa
 
 
 @app.command()
+@reads_files()
 def audit(
     file: File = None,
     prices: options.Prices = None,
@@ -53,11 +56,7 @@ def audit(
     ledger: Ledger = None,
     exchange: options.Exchange = "XNYS",
     seed: options.Seed = 0,
-    timezone: options.Timezone = None,
-    column: options.Columns = None,
-    date_order: options.DateOrder = None,
-    decimal: options.Decimal = None,
-    encoding: options.Encoding = "utf-8",
+    reading: Reading = Reading(),
 ) -> None:
     """Test whether a news signal predicts, coincides with or follows returns."""
     from newsvane.api import auditing
@@ -77,10 +76,10 @@ def audit(
         ledger=ledger,
         exchange=exchange,
         seed=seed,
-        reading=Reading.from_options(timezone, column, date_order, decimal, encoding),
+        reading=reading,
     )
     typer.echo(f"{result.summary()}\n\nOpen {out / 'audit.html'}.")
-    raise typer.Exit(1 if result.failed else 0)
+    finish(result.failed)
 
 
 @claim.command("add")
@@ -100,16 +99,16 @@ def add_claim(
     """Register a prediction. It is dated and cannot be edited."""
     from newsvane.api.commitments import register_claim
 
-    window = {"start": start, "end": end}
     made = register_claim(
         name,
         direction=direction,
+        start=start,
+        end=end,
         signal=signal,
         statistic=statistic,
         horizon=horizon,
         cell=cell,
         ledger=ledger,
-        **window,
     )
     typer.echo(f"Registered {made.name}: {made}. Audits will grade it.")
 
@@ -124,6 +123,7 @@ def list_claims(ledger: Ledger = None) -> None:
 
 
 @trial.command()
+@reads_files()
 def sweep(
     file: File = None,
     prices: options.Prices = None,
@@ -137,11 +137,7 @@ def sweep(
     neutral: Neutral = None,
     ledger: Ledger = None,
     exchange: options.Exchange = "XNYS",
-    timezone: options.Timezone = None,
-    column: options.Columns = None,
-    date_order: options.DateOrder = None,
-    decimal: options.Decimal = None,
-    encoding: options.Encoding = "utf-8",
+    reading: Reading = Reading(),
 ) -> None:
     """Score variants on a panel of tickers, which later comparisons leave out for good."""
     from newsvane.api import commitments
@@ -156,10 +152,10 @@ def sweep(
         neutral=neutral,
         ledger=ledger,
         exchange=exchange,
-        reading=Reading.from_options(timezone, column, date_order, decimal, encoding),
+        reading=reading,
     )
     typer.echo(result)
-    raise typer.Exit(1 if result.failed else 0)
+    finish(result.failed)
 
 
 @trial.command()

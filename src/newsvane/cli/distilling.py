@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from newsvane.cli import options
+from newsvane.cli.reading import reads_files
 from newsvane.core.reading import Reading
 
 app = typer.Typer()
@@ -14,6 +15,7 @@ _Out = Annotated[Path, typer.Option(help="The folder for the model, which then w
 
 
 @app.command()
+@reads_files(without=["timezone", "decimal"])
 def impact(
     out: _Out,
     source: Annotated[
@@ -24,14 +26,11 @@ def impact(
     universe: options.Universe = None,
     epochs: Annotated[int | None, typer.Option(help="Rounds through the rows; by default more for fewer.")] = None,
     seed: options.Seed = 0,
-    column: options.Columns = None,
-    date_order: options.DateOrder = None,
-    encoding: options.Encoding = "utf-8",
+    reading: Reading = Reading(),
 ) -> None:
     """Turn any labeler's stored output, or your own labels, into a fast local model."""
     from newsvane.api.distilling import train_impact
 
-    reading = Reading.from_options(columns=column, date_order=date_order, encoding=encoding)
     typer.echo(
         train_impact(
             source,

@@ -6,12 +6,15 @@ from typing import Annotated
 import typer
 
 from newsvane.cli import options
-from newsvane.cli.projects import Folder
+from newsvane.cli.output import finish
+from newsvane.cli.reading import reads_files
+from newsvane.core.reading import Reading
 
 app = typer.Typer()
 
 
 @app.command()
+@reads_files()
 def insiders(
     path: Annotated[
         Path | None, typer.Argument(help="Saved Forms 4 or a table of trades. Without it, the project's data.")
@@ -23,19 +26,13 @@ def insiders(
     signal: Annotated[str | None, typer.Option(help="A column of the headlines file to use as the signal.")] = None,
     planned: Annotated[bool, typer.Option("--planned", help="Also count trades under a Rule 10b5-1 plan.")] = False,
     out: Annotated[Path | None, typer.Option(help="A folder for insiders.json and insider_flow.csv.")] = None,
-    timezone: options.Timezone = None,
-    column: options.Columns = None,
-    date_order: options.DateOrder = None,
-    decimal: options.Decimal = None,
-    encoding: options.Encoding = "utf-8",
-    folder: Folder = Path(),
+    reading: Reading = Reading(),
+    folder: options.Folder = Path(),
 ) -> None:
     """Test whether insiders' buying and selling leads, lags or confirms returns and news."""
-    import newsvane
-    from newsvane.core.reading import Reading
+    from newsvane.api import insider_flow
 
-    reading = Reading.from_options(timezone, column, date_order, decimal, encoding)
-    study = newsvane.insiders(
+    study = insider_flow.insiders(
         path,
         prices,
         headlines,
@@ -48,4 +45,4 @@ def insiders(
         reading=reading,
     )
     typer.echo(study)
-    raise typer.Exit(1 if study.failed else 0)
+    finish(study.failed)

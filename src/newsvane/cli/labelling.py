@@ -7,6 +7,8 @@ from typing import Annotated
 import typer
 
 from newsvane.cli import options
+from newsvane.cli.output import deliver, finish
+from newsvane.cli.reading import reads_files
 from newsvane.core.errors import InputError
 from newsvane.core.reading import Reading
 
@@ -14,6 +16,7 @@ app = typer.Typer()
 
 
 @app.command()
+@reads_files()
 def label(
     source: Annotated[str, typer.Argument(metavar="FILE|HEADLINE", help="A file of headlines, or one headline.")],
     out: Annotated[Path | None, typer.Option(help="Where to write; CSV on standard output if left out.")] = None,
@@ -22,18 +25,12 @@ def label(
     universe: options.Universe = None,
     labeler: options.Labelers = None,
     ray: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Label on this Ray cluster.")] = None,
-    timezone: options.Timezone = None,
-    column: options.Columns = None,
-    date_order: options.DateOrder = None,
-    decimal: options.Decimal = None,
-    encoding: options.Encoding = "utf-8",
+    reading: Reading = Reading(),
 ) -> None:
     """Say what each headline means for its company."""
     from newsvane.api import labelling
-    from newsvane.core.export import as_csv, write_table
     from newsvane.core.formats import is_readable
 
-    reading = Reading.from_options(timezone, column, date_order, decimal, encoding)
     single, is_file = ticker is not None or name is not None, is_readable(Path(source))
     if single and is_file and Path(source[:255]).is_file():
         raise InputError("--ticker and --name go with one headline. A file gives them in columns.")
@@ -44,10 +41,10 @@ def label(
     if out and not single:
         summary = labelling.label_file(source, out, universe=universe, labeler=labeler or (), reading=reading, ray=ray)
         typer.echo(summary, err=True)
-        raise typer.Exit(1 if summary.failed else 0)
+        finish(summary.failed)
     rows = labelling.label(source, ticker=ticker, name=name, universe=universe, labeler=labeler or (), reading=reading)
-    if out:
-        write_table(rows, out)
+    if single and not out:
+        sys.stdout.write(labelling.describe(rows))
     else:
-        sys.stdout.write(labelling.describe(rows) if single else as_csv(rows))
-    raise typer.Exit(1 if labelling.has_failures(rows) else 0)
+        deliver(rows, out)
+    finish(labelling.has_failures(rows))

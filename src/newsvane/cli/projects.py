@@ -7,11 +7,12 @@ import typer
 
 from newsvane.api.opening import open_project
 from newsvane.cli import options
+from newsvane.cli.output import deliver, finish
+from newsvane.cli.reading import reads_files
 from newsvane.core.reading import Reading
 
 app = typer.Typer()
 
-Folder = Annotated[Path, typer.Option("--project", envvar="NEWSVANE_PROJECT", help="The project's folder.")]
 Sources = Annotated[
     list[str] | None,
     typer.Option("--source", help="Ask only this news source, or prices, edgar or minute_bars; repeatable."),
@@ -19,19 +20,17 @@ Sources = Annotated[
 
 
 @app.command()
+@reads_files(without=["timezone", "decimal"])
 def init(
     tickers: Annotated[list[str] | None, typer.Argument(help="Symbols, such as AAPL MSFT NVDA.")] = None,
     universe: options.Universe = None,
     index: Annotated[str | None, typer.Option(help="Add an index's members, such as sp500 or nasdaq100.")] = None,
-    column: options.Columns = None,
-    date_order: options.DateOrder = None,
-    encoding: options.Encoding = "utf-8",
-    folder: Folder = Path(),
+    reading: Reading = Reading(),
+    folder: options.Folder = Path(),
 ) -> None:
     """Make the current folder a project."""
     from newsvane.api.projects import Project
 
-    reading = Reading.from_options(None, column, date_order, None, encoding)
     project = Project.init(tickers or (), folder, universe=universe, index=index, reading=reading)
     typer.echo(
         f"Made a project of {len(project.universe.tickers):,} tickers. Its settings are in newsvane.toml and its"
@@ -44,11 +43,12 @@ def run(
     offline: Annotated[bool, typer.Option("--offline", help="Do every step but collection.")] = False,
     labeler: options.Labelers = None,
     source: Sources = None,
-    folder: Folder = Path(),
+    folder: options.Folder = Path(),
 ) -> None:
     """Collect news and prices, label what is new and write the brief."""
     result = open_project(folder).run(offline=offline, labelers=labeler, sources=source or None)
-    _finish(result, result.failures)
+    typer.echo(result)
+    finish(result.failures)
 
 
 @app.command()
@@ -58,36 +58,33 @@ def backfill(
     ticker: Annotated[list[str] | None, typer.Option(help="Only this ticker; repeatable.")] = None,
     source: Sources = None,
     labeler: options.Labelers = None,
-    folder: Folder = Path(),
+    folder: options.Folder = Path(),
 ) -> None:
     """Collect and label past news, prices and filings. Run it again to resume."""
     result = open_project(folder).backfill(since, until, tickers=ticker, labelers=labeler, sources=source or None)
-    _finish(result, result.failures)
+    typer.echo(result)
+    finish(result.failures)
 
 
 @app.command("import")
+@reads_files()
 def import_(
     kind: Annotated[str, typer.Argument(help="headlines, prices, filings or minute-bars.")],
     path: Annotated[Path, typer.Argument(help="A file or a folder of files.")],
-    timezone: options.Timezone = None,
-    column: options.Columns = None,
-    date_order: options.DateOrder = None,
-    decimal: options.Decimal = None,
-    encoding: options.Encoding = "utf-8",
-    folder: Folder = Path(),
+    reading: Reading = Reading(),
+    folder: options.Folder = Path(),
 ) -> None:
     """Add your own files to the project. Rows that it already holds are skipped."""
-    result = open_project(folder).import_(
-        kind, path, Reading.from_options(timezone, column, date_order, decimal, encoding)
-    )
-    _finish(result, result.failures)
+    result = open_project(folder).import_(kind, path, reading)
+    typer.echo(result)
+    finish(result.failures)
 
 
 @app.command()
 def export(
     table: Annotated[str, typer.Argument(help="Such as headlines, articles, labels, prices, filings or runs.")],
     out: Annotated[Path, typer.Option(help="A .csv, .tsv, .jsonl, .parquet or .xlsx file.")],
-    folder: Folder = Path(),
+    folder: options.Folder = Path(),
 ) -> None:
     """Write one of the project's tables to a file."""
     typer.echo(f"Wrote {open_project(folder).export(table, out):,} rows to {out}", err=True)
@@ -97,20 +94,14 @@ def export(
 def sql(
     query: Annotated[str, typer.Argument(help="A DuckDB query, such as 'select count(*) from articles'.")],
     out: Annotated[Path | None, typer.Option(help="Write the result to this file and not as CSV here.")] = None,
-    folder: Folder = Path(),
+    folder: options.Folder = Path(),
 ) -> None:
     """Query the project's tables."""
-    from newsvane.core.export import as_csv, write_table
-
-    rows = open_project(folder).sql(query)
-    if out:
-        write_table(rows, out)
-    else:
-        typer.echo(as_csv(rows), nl=False)
+    deliver(open_project(folder).sql(query), out)
 
 
 @app.command()
-def status(folder: Folder = Path()) -> None:
+def status(folder: options.Folder = Path()) -> None:
     """Show what the project holds, its last run and what was not fetched."""
     typer.echo(open_project(folder).status())
 
@@ -119,15 +110,10 @@ def status(folder: Folder = Path()) -> None:
 def brief(
     day: Annotated[str | None, typer.Option("--date", metavar="DATE", help="A past day, as YYYY-MM-DD.")] = None,
     out: Annotated[Path | None, typer.Option(help="The folder to write to; the project's briefs/.")] = None,
-    folder: Folder = Path(),
+    folder: options.Folder = Path(),
 ) -> None:
     """Write the latest brief again, or a past day's as it stood."""
     from newsvane.reports.brief import write_brief
 
     result = open_project(folder).brief(day)
     typer.echo(write_brief(result, (out or folder / "briefs") / str(result.day)))
-
-
-def _finish(result: object, failures: list[str]) -> None:
-    typer.echo(result)
-    raise typer.Exit(1 if failures else 0)

@@ -1,7 +1,6 @@
 """`newsvane train reaction` and `newsvane predict`."""
 
 import os
-import sys
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated
@@ -9,6 +8,8 @@ from typing import Annotated
 import typer
 
 from newsvane.cli import options
+from newsvane.cli.output import deliver, finish
+from newsvane.cli.reading import reads_files
 from newsvane.core.reading import Reading
 from newsvane.training.reaction.settings import ReactionSettings
 
@@ -24,6 +25,7 @@ _MinuteBars = Annotated[Path | None, typer.Option(help="One-minute bars, for the
 
 
 @train_app.command()
+@reads_files()
 def reaction(
     out: Annotated[Path, typer.Option(help="The folder for the model and its evaluation.")],
     source: _Source = None,
@@ -52,11 +54,7 @@ def reaction(
     benchmark: Annotated[str, typer.Option(help="The ticker whose return is subtracted.")] = "SPY",
     exchange: Annotated[str | None, typer.Option(help="Calendar, by ISO code; XNYS or the project's.")] = None,
     seed: options.Seed = _USUAL.seed,
-    timezone: options.Timezone = None,
-    column: options.Columns = None,
-    date_order: options.DateOrder = None,
-    decimal: options.Decimal = None,
-    encoding: options.Encoding = "utf-8",
+    reading: Reading = Reading(),
 ) -> None:
     """Learn which headlines or filings move prices, and test that on later ones."""
     from newsvane.api.reactions import train_reaction
@@ -72,7 +70,7 @@ def reaction(
         benchmark=benchmark,
         exchange=exchange,
         targets_only=targets_only,
-        reading=Reading.from_options(timezone, column, date_order, decimal, encoding),
+        reading=reading,
         encoder=encoder,
         max_tokens=max_tokens,
         passages=passages,
@@ -93,10 +91,11 @@ def reaction(
     )
     if os.environ.get("RANK", "0") == "0":  # one voice among the processes of `accelerate launch`
         typer.echo(report)
-    raise typer.Exit(1 if report.funnel.failed else 0)
+    finish(report.funnel.failed)
 
 
 @app.command()
+@reads_files()
 def predict(
     source: _Source = None,
     model: Annotated[Path | None, typer.Option(help="A `train reaction` folder; the brief's if left out.")] = None,
@@ -105,24 +104,16 @@ def predict(
     minute_bars: _MinuteBars = None,
     universe: options.Universe = None,
     labeler: Annotated[str | None, typer.Option(help="The labeler that picks the catalysts.")] = None,
-    timezone: options.Timezone = None,
-    column: options.Columns = None,
-    date_order: options.DateOrder = None,
-    decimal: options.Decimal = None,
-    encoding: options.Encoding = "utf-8",
+    reading: Reading = Reading(),
 ) -> None:
     """Give each headline or filing its chance of moving the price. Needs the `train` extra."""
     from newsvane.api import reactions
-    from newsvane.core.export import as_csv, check_writable, write_table
+    from newsvane.core.export import check_writable
 
-    reading = Reading.from_options(timezone, column, date_order, decimal, encoding)
     if out:
         check_writable(out)
     rows = reactions.predict(
         source, model=model, prices=prices, minute_bars=minute_bars, universe=universe, labeler=labeler, reading=reading
     )
-    if out:
-        write_table(rows, out)
-    else:
-        sys.stdout.write(as_csv(rows))
-    raise typer.Exit(1 if "failed" in rows["status"] else 0)
+    deliver(rows, out)
+    finish("failed" in rows["status"])

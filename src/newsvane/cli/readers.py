@@ -6,6 +6,8 @@ from typing import Annotated
 import typer
 
 from newsvane.cli import options
+from newsvane.cli.output import finish
+from newsvane.cli.reading import reads_files
 from newsvane.core.reading import Reading
 
 app = typer.Typer()
@@ -14,6 +16,7 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON."
 
 
 @app.command()
+@reads_files(without=["timezone", "date_order"])
 def compare(
     file: Annotated[Path, typer.Argument(help="A table with both columns.")],
     labels: Annotated[str, typer.Option(metavar="COLUMN", help="The labels under test.")],
@@ -29,9 +32,7 @@ def compare(
         bool, typer.Option("--irrelevant-as-neutral", help="Count rows found not relevant as neutral.")
     ] = False,
     examples: Annotated[int, typer.Option(min=0, help="Headlines to show for each kind of disagreement.")] = 3,
-    column: options.Columns = None,
-    decimal: options.Decimal = None,
-    encoding: options.Encoding = "utf-8",
+    reading: Reading = Reading(),
 ) -> None:
     """Measure how a column of labels differs from a reference."""
     from newsvane.api import comparing
@@ -46,7 +47,7 @@ def compare(
         cascade=cascade,
         irrelevant_as_neutral=irrelevant_as_neutral,
         examples=examples,
-        reading=Reading.from_options(columns=column, decimal=decimal, encoding=encoding),
+        reading=reading,
     )
     typer.echo(result.to_json() if as_json else result)
 
@@ -69,10 +70,11 @@ def leakage(
     if out:
         write_table(result.rows, out)
     typer.echo(result.to_json() if as_json else result)
-    raise typer.Exit(1 if result.failed else 0)
+    finish(result.failed)
 
 
 @app.command()
+@reads_files(without=["timezone", "date_order", "decimal"])
 def annotate(
     file: Annotated[Path, typer.Argument(help="Headlines, with or without labels.")],
     out: Annotated[Path, typer.Option(help="Where the answers go. If it exists, the work continues from it.")],
@@ -80,13 +82,11 @@ def annotate(
     into: Annotated[str, typer.Option(metavar="COLUMN", help="The column for your answers.")] = "annotation",
     seed: options.Seed = 0,
     universe: options.Universe = None,
-    column: options.Columns = None,
-    encoding: options.Encoding = "utf-8",
+    reading: Reading = Reading(),
 ) -> None:
     """Label a random sample yourself, blind to any model's labels."""
     from newsvane.api import annotation
 
-    reading = Reading.from_options(columns=column, encoding=encoding)
     result = annotation.annotate(file, out, sample=sample, into=into, seed=seed, universe=universe, reading=reading)
     typer.echo(f"\n{result}", err=True)
 

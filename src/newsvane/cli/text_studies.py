@@ -6,6 +6,8 @@ from typing import Annotated
 import typer
 
 from newsvane.cli import options
+from newsvane.cli.output import finish
+from newsvane.cli.reading import reads_files
 from newsvane.core.reading import Reading
 
 app = typer.Typer()
@@ -25,6 +27,7 @@ TestDays = Annotated[int | None, typer.Option(help="Days in the test period; els
 
 
 @app.command()
+@reads_files()
 def lexicon(
     headlines: Headlines = None,
     prices: options.Prices = None,
@@ -49,11 +52,7 @@ def lexicon(
     topics: Annotated[int | None, typer.Option(help="Use this many topics, 0 for none; else sweep 1 to 15.")] = None,
     seed: options.Seed = 0,
     exchange: options.Exchange = "XNYS",
-    timezone: options.Timezone = None,
-    column: options.Columns = None,
-    date_order: options.DateOrder = None,
-    decimal: options.Decimal = None,
-    encoding: options.Encoding = "utf-8",
+    reading: Reading = Reading(),
 ) -> None:
     """Learn which words come before a good next day, and test them on later days."""
     from newsvane.api import text_studies
@@ -75,14 +74,15 @@ def lexicon(
         topics=topics,
         seed=seed,
         exchange=exchange,
-        reading=Reading.from_options(timezone, column, date_order, decimal, encoding),
+        reading=reading,
     )
     typer.echo(study)
     typer.echo(f"Wrote {out / 'lexicon.html'}, lexicon.json and lexicon.csv.", err=True)
-    raise typer.Exit(1 if study.failed else 0)
+    finish(study.failed)
 
 
 @app.command()
+@reads_files()
 def topics(
     headlines: Headlines = None,
     prices: options.Prices = None,
@@ -100,11 +100,7 @@ def topics(
     test_days: TestDays = None,
     seed: options.Seed = 0,
     exchange: options.Exchange = "XNYS",
-    timezone: options.Timezone = None,
-    column: options.Columns = None,
-    date_order: options.DateOrder = None,
-    decimal: options.Decimal = None,
-    encoding: options.Encoding = "utf-8",
+    reading: Reading = Reading(),
 ) -> None:
     """Find what the headlines are about. Prices are optional, and a stopped sweep resumes."""
     from newsvane.api import text_studies
@@ -126,7 +122,7 @@ def topics(
         test_days=test_days,
         seed=seed,
         exchange=exchange,
-        reading=Reading.from_options(timezone, column, date_order, decimal, encoding),
+        reading=reading,
     )
     typer.echo(study)
     typer.echo(f"Wrote {out / 'topics.html'}, topics.json and topics.csv.", err=True)
