@@ -4,7 +4,7 @@ import pytest
 
 import newsvane
 from newsvane import InputError, LabelerInfo
-from newsvane.api import label_parts
+from newsvane.api import labelling
 from newsvane.api.labelling import has_failures
 from newsvane.core.export import write_table
 
@@ -106,7 +106,7 @@ def test_several_labelers_are_prefixed_and_no_answer_is_a_failure():
 
 
 def test_parts_give_the_whole_result_and_a_stopped_run_resumes(news_file, tmp_path, monkeypatch):
-    monkeypatch.setattr(label_parts, "PART_ROWS", 2)
+    monkeypatch.setattr(labelling, "PART_ROWS", 2)
     out = tmp_path / "out.parquet"
     with pytest.raises(KeyboardInterrupt):
         newsvane.label_file(news_file, out, labeler=Scripted(stop="good stock"))

@@ -4,19 +4,18 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from newsvane.api.label_job import LabelJob
+from newsvane.api.label_parts import judge_part
 from newsvane.core.errors import InputError, require_extra
 from newsvane.labelers.catalog import trace_labeler
-
-if TYPE_CHECKING:
-    from newsvane.api.label_parts import PartJob
 
 # A task is given one core, and Ray runs as many tasks on a node as it has cores.
 _WORKER = {"env_vars": {"POLARS_MAX_THREADS": "1", "RAYON_NUM_THREADS": "1"}}
 
 
-def judge_on_cluster(address: str, job: "PartJob", parts: Sequence[tuple[Path, Path]]) -> None:
+def judge_on_cluster(address: str, job: LabelJob, parts: Sequence[tuple[Path, Path]]) -> None:
     """Label each Parquet part in a Ray Data task. A part is written whole or not at all, so retries are safe."""
     require_extra("ray", "--ray")
     if any(trace_labeler(choice).capped for choice in job.choices):
@@ -39,12 +38,12 @@ def judge_on_cluster(address: str, job: "PartJob", parts: Sequence[tuple[Path, P
         raise InputError(f"Labelling failed on the cluster: {str(error).strip().splitlines()[-1]}") from None
 
 
-def _judge(part: dict[str, Any], job: "PartJob", digest: str, folder: str) -> dict[str, Any]:
+def _judge(part: dict[str, Any], job: LabelJob, digest: str, folder: str) -> dict[str, Any]:
     if not Path(part["headlines"]).exists():
         raise InputError(f"A node cannot see {part['headlines']}. Put --out on storage that all nodes share.")
     if Path(folder).is_dir():
         os.chdir(folder)  # labelers may be named by relative paths or in newsvane.toml
     if job.digest != digest:
         raise InputError("A node has another version of the labelers. Install the same newsvane on every node.")
-    job.judge_file(Path(part["headlines"]), Path(part["judged"]))
+    judge_part(job, Path(part["headlines"]), Path(part["judged"]))
     return part

@@ -1,18 +1,22 @@
 """Label headlines: a frame or one headline in memory, or a file of any size in parts."""
 
 from collections.abc import Sequence
-from itertools import takewhile
+from itertools import chain, islice, takewhile
 from os import PathLike
+from pathlib import Path
 
 import polars as pl
 
-from newsvane.api.label_parts import LabelSummary, PartJob, label_in_parts, output_rows
+from newsvane.api.label_job import LabelJob, LabelSummary
+from newsvane.api.label_spool import even_parts, spool
 from newsvane.core.errors import InputError
+from newsvane.core.export import check_writable, write_table
+from newsvane.core.formats import PART_ROWS
 from newsvane.core.headers import given_name, renamed
 from newsvane.core.headlines import read_headlines
 from newsvane.core.reading import Reading
 from newsvane.core.schemas import LABELS
-from newsvane.core.tables import Source, read_table
+from newsvane.core.tables import Source, Table, read_table, table_parts
 from newsvane.core.universe import Universe, universe_for
 from newsvane.gate.repeats import find_repeats
 from newsvane.labelers.protocol import Labelers, listed
@@ -35,11 +39,8 @@ def label(
         source = _pairs_about(source, ticker, name)
     elif isinstance(source, list | tuple):
         raise InputError("Say which company these headlines are judged for, with ticker= or name=.")
-    table = read_table(source, reading)
-    headlines = read_headlines(table)
-    job = PartJob(universe_for(headlines, universe, reading), listed(labeler or "impact"))
-    judged = job.judge(headlines)
-    return renamed(output_rows(table.frame, judged, find_repeats(judged.lazy()), job.names), given_name)
+    rows, _ = _label_table(read_table(source, reading), universe, labeler, reading)
+    return renamed(rows, given_name)
 
 
 def label_file(
@@ -55,7 +56,35 @@ def label_file(
 
     With `ray`, the parts are labelled on that cluster, whose nodes must all reach the folder of `out`.
     """
-    return label_in_parts(source, out, universe, listed(labeler or "impact"), reading, ray)
+    check_writable(out)
+    if Path(source).expanduser().resolve() in (Path(out).resolve(), Path(out).resolve().parent):
+        raise InputError(f"{out} is the input, or would become part of it. Write the labels elsewhere.")
+    parts = even_parts(table_parts(source, reading), PART_ROWS // 4 if ray else PART_ROWS)
+    first = list(islice(parts, 2))
+    if len(first) == 1 and not ray:
+        rows, summary = _label_table(first[0], universe, labeler, reading)
+        write_table(rows, out)
+        return summary
+    from newsvane.api import label_parts  # a small file need not wait for the lock's library
+
+    with label_parts.working_folder(out) as folder:
+        spooled = spool(chain(first, parts), folder / label_parts.INPUT_FOLDER)
+        return label_parts.label_spooled(_job(spooled.targets, universe, labeler, reading), spooled, folder, out, ray)
+
+
+def _job(targets: pl.DataFrame, universe: Source | Universe | None, labeler: Labelers, reading: Reading) -> LabelJob:
+    return LabelJob(universe_for(targets, universe, reading), listed(labeler or "impact"))
+
+
+def _label_table(
+    table: Table, universe: Source | Universe | None, labeler: Labelers, reading: Reading
+) -> tuple[pl.DataFrame, LabelSummary]:
+    headlines = read_headlines(table)
+    job = _job(headlines, universe, labeler, reading)
+    judged = job.judge(headlines)
+    repeats = find_repeats(judged.lazy())
+    summary = LabelSummary(judged.height, repeats.height, job.outcomes([judged.lazy()]))
+    return job.output_rows(table.frame, judged, repeats), summary
 
 
 def _pairs_about(headlines: object, ticker: str | None, name: str | None) -> pl.DataFrame:
