@@ -58,6 +58,9 @@ def test_short_names(name, expected, never):
         ("ARM", "Arm Holdings", "SoftBank's Arm files", "SoftBank's [TARGET] files"),
         ("SHEL", "Shell plc", "Zorbel sells wells to Shell", "Zorbel sells wells to [TARGET]"),
         ("SPGI", "S&P Global", "S&P 500 dips; S&P Global up", "S&P 500 dips; [TARGET] up"),
+        ("SPY", "S&P 500", "Dow, S&P 500 close at records", "Dow, [TARGET] close at records"),
+        ("IBM", "IBM", "IBMs cloud sales slow", "[TARGET] cloud sales slow"),
+        ("ROKU", "Roku", "Rokus users grow", "[TARGET] users grow"),
         ("NDAQ", "Nasdaq, Inc.", "Zorbel (NASDAQ:ZRB) joins Nasdaq 100", "Zorbel (NASDAQ:ZRB) joins Nasdaq 100"),
         ("UAL", "United Airlines", "United cuts United States routes", "[TARGET] cuts United States routes"),
         ("COO", "Cooper Companies", "Zorbel names COO", "Zorbel names COO"),
@@ -118,3 +121,30 @@ def test_a_bare_list_of_tickers_is_a_universe(text, tmp_path):
 def test_another_header_is_not_taken_for_a_ticker(header):
     with pytest.raises(InputError, match="no ticker column"):
         read_universe(pl.DataFrame({header: ["AAPL"]}))
+
+
+def test_a_list_may_start_with_a_ticker_that_looks_like_a_header(saved):
+    assert read_universe(saved("SYM\nTIC\nAAPL\n"), need_names=False).tickers == ["SYM", "TIC", "AAPL"]
+    assert read_universe(saved("tic\nAAPL\n")).tickers == read_universe(["aapl"]).tickers == ["AAPL"]
+
+
+def names_for(tickers, names):
+    return [company.name for company in universe_for(pl.DataFrame({"ticker": tickers, "name": names}), None).companies]
+
+
+def test_a_name_that_repeats_the_ticker_gives_way_to_the_known_one():
+    assert names_for(["AAPL"], ["AAPL"]) == ["Apple Inc."]
+    assert names_for(["AAPL", "NRVN", "QRS"], ["AAPL", "Norvane", "QRS"]) == ["Norvane", "QRS", "Apple Inc."]
+    assert read_universe(pl.DataFrame({"ticker": ["AAPL"], "name": ["AAPL"]})).companies[0].name == "Apple Inc."
+    with pytest.raises(InputError, match=r"only repeat the tickers.*NRVN, TSSL"):
+        names_for(["AAPL", "NRVN", "TSSL"], ["AAPL", "NRVN", "TSSL"])
+
+
+def test_a_short_name_among_names_without_tickers_is_not_looked_up():
+    assert names_for(["HAL", "TESSALY FOODS"], ["HAL", "Tessaly Foods"]) == ["HAL", "Tessaly Foods"]
+
+
+def test_a_fund_is_known_by_its_index_and_not_by_its_sponsor():
+    names = short_names(Universe.known(["qqq"]).companies[0])
+    assert "Nasdaq-100" in names
+    assert "Invesco" not in names

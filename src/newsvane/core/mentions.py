@@ -90,7 +90,9 @@ def _masked(company: Company) -> pl.Expr:
     text = pl.col("masked")
     names = sorted(short_names(company), key=len, reverse=True)
     for name in names:
-        if uses := _WORD_USES.get(name.lower()):
+        uses = _WORD_USES.get(name.lower())
+        # "S&P 500" is no mention of S&P Global, but it is one of a target by that very name.
+        if uses and not re.match(rf"(?i){name}[ -](?:{uses[1]})\b", company.name):
             text = text.str.replace_all(
                 rf"(?i)((?:^|\s)(?:{uses[0]}) |price-)({name}){_EDGE}", f"${{1}}{_SHIELD}${{2}}"
             )
@@ -152,15 +154,17 @@ def _name_pattern(name: str) -> str:
     if name.isupper() and len(name) > 4:  # the SEC's titles have no apostrophes: MCDONALDS, O REILLY
         name = re.sub(r"(?<=[A-Z]{3})(?=S\b)|(?<=^O) ", lambda gap: "'" + gap[0], name)
     words = re.findall(r"[^\s\-–]+", name) or [name]
+    # Some feeds lose the apostrophe of a possessive.
+    possessive = "s?" if len(name) > 3 or (len(name) == 3 and name.isupper()) else ""
     if name.isupper() and len(name) <= 3:
-        spellings = _spelled(name)
+        spellings = _spelled(name) + possessive
     elif all(is_ordinary(word.replace("'", "")) or word in ("&", "and") or word.isdigit() for word in words):
         # Only its capitals tell "Best Buy" from the best buy.
         capitalised = " ".join(word if word in ("of", "and") else word.capitalize() for word in words)
         spellings = "|".join(dict.fromkeys(map(_spelled, (capitalised, string.capwords(name), name.upper(), name))))
     else:
-        # Some feeds lose the apostrophe of a possessive.
-        spellings = f"(?i:{_spelled(name)}{'s?' if len(name) > 5 else ''})"
+        # A name and an s may spell an ordinary word.
+        spellings = f"(?i:{_spelled(name)}{'' if is_ordinary(name + 's') else possessive})"
     start, end = (_EDGE if edge.isascii() and edge.isalnum() else "" for edge in (name[0], name[-1]))
     return f"{start}(?:{spellings}){end}"
 

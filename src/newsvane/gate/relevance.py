@@ -8,7 +8,7 @@ from newsvane.gate.noise import noise_kind
 from newsvane.gate.rerouting import find_subjects, held_on_the_day
 from newsvane.gate.speakers import is_broker, only_speaks
 
-GATE_VERSION = "1"
+GATE_VERSION = "2"
 
 NAMED = "names the company"
 BRAND_NAMED = "names a brand, product or executive"
