@@ -2,7 +2,9 @@
 
 import json
 import tempfile
+from collections.abc import Callable
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,19 +16,23 @@ from newsvane.training.corpus import with_keys
 from newsvane.training.scoring import calibration_error, score
 
 READINGS = Path(__file__).parent / "data"
+Label = Callable[[pl.DataFrame, str], pl.DataFrame]
+"""Labels pairs, gate included, as "impact" or as "sentiment"."""
 
 
 def run(shared: Path) -> dict[str, Any]:
-    data = shared / "data"
-    dev = with_keys(pl.read_csv(data / "impact/dev.csv")).select("key", "ticker", "name", "headline", "code")
     with tempfile.TemporaryDirectory() as scratch:
-        return {
-            "impact_dev": _impact(dev, Path(scratch)),
-            "impact_free_form": _impact(free_form(shared).filter(studied=False), Path(scratch)),
-            "impact_free_form_studied": _impact(free_form(shared).filter(studied=True), Path(scratch)),
-            "sentfin_dev": _sentiment(pl.read_csv(data / "sentfin/dev.csv"), Path(scratch)),
-            "benzinga_same_day_excess": _referee(data / "benzinga", Path(scratch)),
-        }
+        referee = _referee(shared / "data/benzinga", Path(scratch))
+        return {**accuracy(shared, partial(_label, scratch=Path(scratch))), "benzinga_same_day_excess": referee}
+
+
+def accuracy(shared: Path, label: Label) -> dict[str, Any]:
+    return {
+        "impact_dev": _impact(with_keys(pl.read_csv(shared / "data/impact/dev.csv")), label),
+        "impact_free_form": _impact(free_form(shared).filter(studied=False), label),
+        "impact_free_form_studied": _impact(free_form(shared).filter(studied=True), label),
+        "sentfin_dev": _sentiment(pl.read_csv(shared / "data/sentfin/dev.csv"), label),
+    }
 
 
 def free_form(shared: Path) -> pl.DataFrame:
@@ -48,8 +54,8 @@ def _meanings(codes: pl.Series) -> pl.DataFrame:
     return codes.rename("code").to_frame().join(CODES, on="code", how="left", maintain_order="left")
 
 
-def _impact(pairs: pl.DataFrame, scratch: Path) -> dict[str, Any]:
-    labels, reference = _label(pairs.select("ticker", "name", "headline"), "impact", scratch), _meanings(pairs["code"])
+def _impact(pairs: pl.DataFrame, label: Label) -> dict[str, Any]:
+    labels, reference = label(pairs.select("ticker", "name", "headline"), "impact"), _meanings(pairs["code"])
     # Screened noise is about the company, so it scores as neutral.
     noise = pl.col("confidence").is_null() & ~pl.col("reason").str.starts_with("not about")
     labels = labels.with_columns(label=pl.when(noise).then(pl.lit("neutral")).otherwise("label"))
@@ -65,8 +71,8 @@ def _impact(pairs: pl.DataFrame, scratch: Path) -> dict[str, Any]:
     }
 
 
-def _sentiment(pairs: pl.DataFrame, scratch: Path) -> dict[str, Any]:
-    labels = _label(pairs.select("name", "headline"), "sentiment", scratch)
+def _sentiment(pairs: pl.DataFrame, label: Label) -> dict[str, Any]:
+    labels = label(pairs.select("name", "headline"), "sentiment")
     right = labels["label"].eq_missing(pairs["sentiment"])  # a row that the gate dropped counts as wrong
     return {
         "rows": pairs.height,

@@ -19,28 +19,22 @@ LAYERS = 2
 
 
 def run(shared: Path) -> dict[str, Any]:
-    torch.set_num_threads(1)
-    cmin = shared / "data/cmin"
+    """The default model where there is a GPU, and else a very small one."""
+    files = [shared / f"data/cmin/{name}" for name in ("headlines.csv.gz", "prices.csv.gz", "universe.csv")]
     with tempfile.TemporaryDirectory() as out:
+        small = {} if torch.cuda.is_available() else _for_one_core(Path(out) / "encoder")
         start = time.perf_counter()
-        report = train_reaction(
-            cmin / "headlines.csv.gz",
-            prices=cmin / "prices.csv.gz",
-            universe=cmin / "universe.csv",
-            out=out,
-            encoder=_lower_layers(Path(out) / "encoder"),
-            max_tokens=64,
-            learning_rate=1e-4,
-        )
+        report = train_reaction(files[0], prices=files[1], universe=files[2], out=out, **small)
         seconds = time.perf_counter() - start
     return {"seconds": seconds, "auc_of_headline_count": _by_count(report.examples), **report.to_dict()}
 
 
-def _lower_layers(folder: Path) -> str:
+def _for_one_core(folder: Path) -> dict[str, Any]:
     """MiniLM cut down to what one core can train on all of cmin in minutes."""
+    torch.set_num_threads(1)
     AutoModel.from_pretrained(SMALL_ENCODER, num_hidden_layers=LAYERS).save_pretrained(folder)
     AutoTokenizer.from_pretrained(SMALL_ENCODER).save_pretrained(folder)
-    return str(folder)
+    return {"encoder": str(folder), "max_tokens": 64, "learning_rate": 1e-4}
 
 
 def _by_count(examples: pl.DataFrame) -> dict[str, Any]:

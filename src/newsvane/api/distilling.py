@@ -1,5 +1,6 @@
 """Train a local impact model from stored labels, or rebuild the built-in one."""
 
+from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -16,6 +17,7 @@ from newsvane.gate.relevance import run_gate
 from newsvane.labelers.codes import CODES
 from newsvane.labelers.label_columns import BLANK, FAILED, read_labels, sibling
 from newsvane.labelers.model_folder import CARD_FILE
+from newsvane.labelers.protocol import listed
 
 if TYPE_CHECKING:
     from newsvane.training.distilling import TrainingReport
@@ -51,13 +53,18 @@ def train_impact(
     return distil(_with_unusable(rows), origin, folder, epochs, seed)
 
 
-def train_builtin(data: str | PathLike[str], *, out: str | PathLike[str], processes: int = 1) -> None:
-    """Rebuild the shipped model from the public sets, laid out in `data` as docs/model.md describes."""
+def train_builtin(
+    data: str | PathLike[str], *, out: str | PathLike[str], teacher: str | Sequence[str] = (), processes: int = 1
+) -> None:
+    """Rebuild the shipped model from the public sets, laid out in `data` as docs/model.md describes.
+
+    Each `teacher`, a Hugging Face encoder, is trained first and then labels more headlines for the model to learn.
+    """
     require_extra("train", "Training")
     folder = _model_folder(out)
     from newsvane.training.recipe import rebuild
 
-    rebuild(Path(data), folder, processes)
+    rebuild(Path(data), folder, processes, listed(teacher))
 
 
 def _model_folder(out: str | PathLike[str]) -> Path:

@@ -49,9 +49,12 @@ def impact(
 def builtin(
     data: Annotated[Path, typer.Argument(help="A folder with cmin, impact, sentfin and finentity.")],
     out: _Out,
-    processes: Annotated[int, typer.Option(min=1, help="More are quicker, but not exactly repeatable.")] = 1,
+    teacher: Annotated[
+        list[str] | None, typer.Option(help="A larger encoder to train first and learn from. Repeatable; wants a GPU.")
+    ] = None,
+    processes: Annotated[int, typer.Option(min=1, help="On a CPU more are quicker, but not exactly repeatable.")] = 1,
 ) -> None:
     """Rebuild the built-in model from the public sets."""
     from newsvane.api.distilling import train_builtin
 
-    train_builtin(data, out=out, processes=processes)
+    train_builtin(data, out=out, teacher=teacher or (), processes=processes)

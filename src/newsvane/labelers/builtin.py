@@ -47,9 +47,12 @@ class SentimentLabeler:
 
     def label(self, pairs: pl.DataFrame) -> pl.DataFrame:
         """Label the `masked` column."""
-        chances = self._model.chances(pairs["masked"], SENTIMENT)
-        labels = pl.DataFrame({"label": pl.Series(DIRECTIONS).gather(chances.argmax(axis=1))})
-        return _complete(labels, chances.max(axis=1), chances)
+        return sentiment_labels(self._model.chances(pairs["masked"], SENTIMENT))
+
+
+def sentiment_labels(chances: Chances) -> pl.DataFrame:
+    labels = pl.DataFrame({"label": pl.Series(DIRECTIONS).gather(chances.argmax(axis=1))})
+    return _complete(labels, chances.max(axis=1), chances)
 
 
 def impact_labels(code_chances: Chances) -> pl.DataFrame:

@@ -16,10 +16,11 @@ _FIGURE: Final = re.compile(
 _SCALES: Final = {"k": 1e3, "th": 1e3, "m": 1e6, "b": 1e9, "t": 1e12, "c": 0.01}
 _MONEY_STEPS: Final = (1e4, 1e7, 1e8, 1e9, 1e10)
 _MONEY: Final = ("[dollars]", "[thousands]", "[millions]", "[hundreds-of-millions]", "[billion]", "[billions]")
+OUTCOMES: Final = ("[above]", "[below]", "[equal]")
 MARKS: Final = (
     *_MONEY,
     *("[number]", "[many]", "[year]", "[percent]", "[large-percent]", "[minus]", "[plus]"),
-    *("[above]", "[below]", "[equal]"),
+    *OUTCOMES,
 )
 
 _RANGE: Final = re.compile(r" ?(?:-|–|to|and) ?")

@@ -1,4 +1,4 @@
-"""A BERT encoder with one output per code, written for quick training on a CPU."""
+"""A BERT encoder with one output per code, written for quick training on a CPU. It uses a GPU if it is put on one."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -38,7 +38,7 @@ class _Dropout(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self._mask = ((torch.rand(1 << 23) > _DROPOUT) / (1 - _DROPOUT)).bfloat16()
+        self._mask = nn.Buffer(((torch.rand(1 << 24) > _DROPOUT) / (1 - _DROPOUT)).bfloat16(), persistent=False)
 
     def forward(self, values: Tensor) -> Tensor:
         if not self.training:
@@ -125,10 +125,11 @@ class Encoder(nn.Module):
         sizes = [(ids.shape[0], ids.shape[1]) for ids in groups]
         places = torch.cat([torch.arange(length).repeat(rows) for rows, length in sizes])
         pooled = (torch.nonzero(places == 0) + torch.cat([pooled_positions(ids) for ids in groups])).flatten()
-        tokens = self.norm(self.words(torch.cat([ids.flatten() for ids in groups])) + self.positions(places))
-        answers = []
-        with torch.autocast("cpu", torch.bfloat16, enabled=_HAS_BFLOAT16):
-            tokens = self.dropout(tokens.bfloat16() if _HAS_BFLOAT16 else tokens)
+        device, words = self.head.weight.device, torch.cat([ids.flatten() for ids in groups])
+        tokens, pooled = self.norm(self.words(words.to(device)) + self.positions(places.to(device))), pooled.to(device)
+        answers, halved = [], _HAS_BFLOAT16 or device.type == "cuda"
+        with torch.autocast(device.type, torch.bfloat16, enabled=halved):
+            tokens = self.dropout(tokens.bfloat16() if halved else tokens)
             *early, last = self.layers
             for depth, layer in enumerate(early, start=1):
                 tokens = layer(tokens, tokens, sizes, self.dropout)

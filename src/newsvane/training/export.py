@@ -75,7 +75,7 @@ class _Graph:
     """Each method adds nodes and returns the name of their result."""
 
     def __init__(self, encoder: Encoder) -> None:
-        self._weights = {name: value.detach().numpy() for name, value in encoder.state_dict().items()}
+        self._weights = {name: value.numpy(force=True) for name, value in encoder.state_dict().items()}
         self.nodes: list[onnx.NodeProto] = []
         self.stored: list[TensorProto] = []
 

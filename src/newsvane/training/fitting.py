@@ -1,4 +1,4 @@
-"""Fit an encoder to target probabilities, and calibrate its confidence."""
+"""Fit a network to target probabilities, and calibrate its confidence."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -8,19 +8,18 @@ import numpy as np
 import polars as pl
 import torch
 from numpy.typing import NDArray
-from torch import Tensor
+from torch import Tensor, nn
 from torch.multiprocessing.spawn import spawn
 
 from newsvane.core.progress import progress
 from newsvane.labelers.runtime import Ids, Logits, equal_length_batches
-from newsvane.labelers.tasks import OUTPUTS, TASKS
+from newsvane.labelers.tasks import TASKS
 from newsvane.training.encoder import Encoder
 
 Targets = NDArray[np.float32]
 """One row per example and one column per output. A task's columns add up to the example's weight in that task."""
 _Step = list[tuple[Ids, Ids]]
 
-_GROUP_TOKENS: Final = 160
 _GROUPS_PER_STEP: Final = 6  # several lengths in a step, because length goes with class and source
 _WARM_UP: Final = 0.06
 _EXIT_WEIGHT: Final = 0.7
@@ -34,29 +33,33 @@ class Schedule:
     epochs: int
     rate: float
     seed: int = 0
+    group_tokens: int = 160
+    """A step takes several groups of equally long headlines, each of about this many tokens."""
     processes: int = 1
     """More than one share the weights without locks. That is quicker on a busy machine, but not exactly repeatable."""
 
 
-def fit(encoder: Encoder, ids: pl.Series, targets: Targets, schedule: Schedule) -> None:
-    """Train in place with AdamW, the learning rate rising briefly and then falling to zero."""
+def fit(network: nn.Module, ids: pl.Series, targets: Targets, schedule: Schedule) -> None:
+    """Train in place with AdamW, the learning rate rising briefly and then falling to zero.
+
+    The network takes groups of token ids, on the CPU, and gives logits by row, stage and output.
+    """
     random = np.random.default_rng(schedule.seed)
-    steps = [step for _ in range(schedule.epochs) for step in _shuffled_steps(ids, random)]
+    steps = [step for _ in range(schedule.epochs) for step in _shuffled_steps(ids, schedule.group_tokens, random)]
     taken = torch.zeros(schedule.processes, dtype=torch.int64)
     if schedule.processes == 1:
-        _train(0, encoder, steps, targets, schedule, taken)
+        _train(0, network, steps, targets, schedule, taken)
     else:
-        spawn(_train, (encoder.share_memory(), steps, targets, schedule, taken.share_memory_()), schedule.processes)
+        spawn(_train, (network.share_memory(), steps, targets, schedule, taken.share_memory_()), schedule.processes)
 
 
 @torch.no_grad()
-def predict(encoder: Encoder, ids: pl.Series) -> Logits:
+def predict(network: nn.Module, ids: pl.Series) -> Logits:
     """Logits by list of token ids, stage and output."""
-    encoder.eval()
-    logits = np.empty((len(ids), len(encoder.shape.exits) + 1, OUTPUTS), np.float32)
-    for rows, group in equal_length_batches(ids, 1024):
-        logits[rows] = encoder([torch.tensor(group)]).numpy()
-    return logits
+    network.eval()
+    batches = list(equal_length_batches(ids, 32_768 if next(network.parameters()).is_cuda else 1024))
+    logits = torch.cat([network([torch.tensor(group)]) for _, group in batches]).numpy(force=True)
+    return logits[np.concatenate([rows for rows, _ in batches]).argsort()]
 
 
 @torch.no_grad()
@@ -73,23 +76,24 @@ def calibrate(encoder: Encoder, ids: pl.Series, targets: Targets) -> None:
 
 
 def _train(
-    process: int, encoder: Encoder, steps: Sequence[_Step], targets: Targets, schedule: Schedule, taken: Tensor
+    process: int, network: nn.Module, steps: Sequence[_Step], targets: Targets, schedule: Schedule, taken: Tensor
 ) -> None:
     """Take the next step until none is left. `taken` counts each process's, so that all follow one schedule."""
     torch.manual_seed(schedule.seed + process)
     if schedule.processes > 1:
         torch.set_num_threads(max(1, torch.get_num_threads() // schedule.processes))
-    dense = [weights for weights in encoder.parameters() if weights is not encoder.words.weight]
+    sparse = {module.weight for module in network.modules() if isinstance(module, nn.Embedding) and module.sparse}
+    dense = [weights for weights in network.parameters() if weights not in sparse]
     optimizers = (
         torch.optim.AdamW(dense, betas=(0.9, 0.98), weight_decay=0.02, fused=True),
-        torch.optim.SparseAdam([encoder.words.weight]),
+        *(torch.optim.SparseAdam([weights]) for weights in sparse),
     )
-    encoder.train()
+    network.train()
     with progress("Training", 0 if process else len(steps)) as advance:
         while (number := int(taken.sum())) < len(steps):
             taken[process] += 1
-            wanted = torch.tensor(targets[np.concatenate([rows for rows, _ in steps[number]])])
-            _loss(encoder([torch.tensor(group) for _, group in steps[number]]), wanted).backward()
+            wanted = torch.tensor(targets[np.concatenate([rows for rows, _ in steps[number]])], device=dense[0].device)
+            _loss(network([torch.tensor(group) for _, group in steps[number]]), wanted).backward()
             torch.nn.utils.clip_grad_norm_(dense, 1.0, error_if_nonfinite=True, foreach=True)
             done = (number + 0.5) / len(steps)
             for optimizer in optimizers:
@@ -99,9 +103,9 @@ def _train(
             advance(int(taken.sum()) - number)
 
 
-def _shuffled_steps(ids: pl.Series, random: np.random.Generator) -> Iterator[_Step]:
+def _shuffled_steps(ids: pl.Series, group_tokens: int, random: np.random.Generator) -> Iterator[_Step]:
     order = random.permutation(len(ids))
-    groups = [(order[rows], group) for rows, group in equal_length_batches(ids.gather(order), _GROUP_TOKENS)]
+    groups = [(order[rows], group) for rows, group in equal_length_batches(ids.gather(order), group_tokens)]
     shuffled = [groups[index] for index in random.permutation(len(groups))]
     for start in range(0, len(shuffled), _GROUPS_PER_STEP):
         yield shuffled[start : start + _GROUPS_PER_STEP]
@@ -109,10 +113,10 @@ def _shuffled_steps(ids: pl.Series, random: np.random.Generator) -> Iterator[_St
 
 def _loss(logits: Tensor, wanted: Tensor) -> Tensor:
     """Cross-entropy of the last stage, and of the early ones against a blend of its answer and the targets."""
-    loss = torch.zeros(())
+    loss = logits.new_zeros(())
     for task in TASKS:
         log_chances, target = logits[:, :, task.outputs].log_softmax(dim=2), wanted[:, task.outputs]
         blend = (target + log_chances[:, -1].detach().exp() * target.sum(dim=1, keepdim=True)) / 2
-        early = (blend[:, None] * log_chances[:, :-1]).mean(dim=1)
+        early = blend[:, None] * log_chances[:, :-1] / max(1, logits.shape[1] - 1)
         loss = loss - (target * log_chances[:, -1]).sum() - _EXIT_WEIGHT * early.sum()
     return loss / len(wanted)

@@ -1,7 +1,8 @@
 """How the shipped model is made. Its settings were chosen on the validation share of the training sets."""
 
 import zlib
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Final
 
@@ -10,6 +11,7 @@ import polars as pl
 import torch
 
 from newsvane.core.errors import InputError
+from newsvane.core.mentions import names_target
 from newsvane.labelers.codes import CODES
 from newsvane.labelers.model_folder import Card
 from newsvane.labelers.tasks import IMPACT, TASKS
@@ -18,12 +20,15 @@ from newsvane.training.encoder import Encoder
 from newsvane.training.export import save_model
 from newsvane.training.fitting import Schedule, Targets, calibrate, fit
 from newsvane.training.pretrained import fit_vocabulary, pretrained_encoder
+from newsvane.training.teacher import Teacher, spliced
 
 CHECKPOINT: Final = "intfloat/e5-small-v2"
 LAYERS: Final = 10  # of its 12; with this vocabulary, all that fit in 25 MB
 VOCABULARY_SIZE: Final = 14_000
 EXITS: Final = (1, 2, 3, 4, 6)
-SCHEDULES: Final = (Schedule(epochs=3, rate=1.7e-4), Schedule(epochs=1, rate=6e-5, seed=1))
+SCHEDULES: Final = [Schedule(epochs=3, rate=1.7e-4), Schedule(epochs=1, rate=6e-5, seed=1)]
+TAUGHT_SCHEDULES: Final = [Schedule(epochs=2, rate=4e-4, group_tokens=1536)]
+SPLICES: Final = 300_000  # for each task
 CARD: Final = Card(
     training_data=["impact/train", "cmin", "sentfin/train", "finentity"],
     # A late stage seldom changes its predecessor's answer, so the limits rise.
@@ -34,20 +39,83 @@ LEAN: Final = {"positive": 0.25, "negative": 0.5}
 _VALIDATION_ONE_IN: Final = 24
 
 
-def rebuild(data: Path, folder: Path, processes: int) -> None:
-    """Train from the public sets in `data` and write a model folder."""
+@dataclass(frozen=True)
+class Examples:
+    """Masked headlines and what to answer."""
+
+    masked: pl.Series
+    targets: Targets
+
+    def filter(self, keep: pl.Series) -> "Examples":
+        return Examples(self.masked.filter(keep), self.targets[keep.to_numpy()])
+
+
+@dataclass(frozen=True)
+class Material:
+    """All that there is to learn from."""
+
+    training: Examples
+    validation: Examples
+    unlabelled: pl.Series
+
+
+def rebuild(data: Path, folder: Path, processes: int = 1, teachers: Sequence[str] = ()) -> None:
+    """Train from the public sets in `data` and write a model folder. `teachers` names larger encoders to learn from."""
+    material = gather(data)
+    lessons, schedules = material.training, SCHEDULES
+    if teachers:
+        lessons = taught(material, [trained_teacher(checkpoint, material) for checkpoint in teachers])
+        schedules = TAUGHT_SCHEDULES
+    train(material, lessons, [replace(schedule, processes=processes) for schedule in schedules], folder)
+
+
+def gather(data: Path) -> Material:
     if missing := [name for name in corpus.PUBLIC_FILES if not (data / name).is_file()]:
         raise InputError(f"{data} lacks {', '.join(missing)}. docs/model.md says where the public sets come from.")
     pairs = corpus.public_pairs(data)
-    examples, targets = merged(corpus.labelled_examples(data, pairs))
-    vocabulary = fit_vocabulary(CHECKPOINT, examples["masked"], pairs["masked"], VOCABULARY_SIZE)
-    encoder = pretrained_encoder(CHECKPOINT, vocabulary, LAYERS, EXITS)
-    ids, held = vocabulary.ids(examples["masked"]), is_validation(examples)
-    for schedule in SCHEDULES:
-        fit(encoder, ids.filter(~held), targets[~held.to_numpy()], replace(schedule, processes=processes))
-    calibrate(encoder, ids.filter(held), targets[held.to_numpy()])
+    rows, targets = merged(corpus.labelled_examples(data, pairs))
+    examples, held = Examples(rows["masked"], targets), is_validation(rows)
+    return Material(examples.filter(~held), examples.filter(held), pairs["masked"])
+
+
+def trained_teacher(checkpoint: str, material: Material) -> Teacher:
+    torch.manual_seed(0)
+    teacher = Teacher(checkpoint).to(_device())
+    teacher.learn(material.training.masked, material.training.targets)
+    return teacher
+
+
+def taught(material: Material, teachers: Sequence[Teacher]) -> Examples:
+    """The labelled headlines, the unlabelled ones and spliced ones, with the teachers' mean answer to both tasks."""
+    known = material.training
+    labelled = [pl.Series(known.targets[:, task.outputs].sum(axis=1)) > 0 for task in TASKS]
+    # Spliced apart, so that the few headlines with only a sentiment are not swamped.
+    new = [spliced(known.masked.filter(rows), SPLICES) for rows in (labelled[0], ~labelled[0])]
+    texts = pl.concat([material.unlabelled, *new]).unique(maintain_order=True).to_frame("masked")
+    seen = pl.concat([known.masked, material.validation.masked]).implode()
+    texts = texts.filter(names_target(pl.col("masked")) & ~pl.col("masked").is_in(seen))
+    masked = pl.concat([known.masked, texts["masked"]])
+    targets = np.mean([teacher.chances(masked) for teacher in teachers], axis=0)
+    for task, rows in zip(TASKS, labelled, strict=True):
+        at = rows.arg_true().to_numpy()
+        targets[at, task.outputs] = (targets[at, task.outputs] + known.targets[at, task.outputs]) / 2
+    return Examples(masked, targets)
+
+
+def train(material: Material, lessons: Examples, schedules: Sequence[Schedule], folder: Path) -> None:
+    """Teach a new small encoder the lessons, calibrate it and save it."""
+    torch.manual_seed(0)
+    vocabulary = fit_vocabulary(CHECKPOINT, material.training.masked, material.unlabelled, VOCABULARY_SIZE)
+    encoder, ids = pretrained_encoder(CHECKPOINT, vocabulary, LAYERS, EXITS), vocabulary.ids(lessons.masked)
+    for schedule in schedules:
+        fit(encoder.to(_device() if schedule.processes == 1 else "cpu"), ids, lessons.targets, schedule)
+    calibrate(encoder.cpu(), vocabulary.ids(material.validation.masked), material.validation.targets)
     lean_to_catalysts(encoder)
     save_model(encoder, vocabulary, ids, CARD, folder)
+
+
+def _device() -> str:
+    return "cuda" if torch.cuda.is_available() else "cpu"
 
 
 @torch.no_grad()
