@@ -1,6 +1,7 @@
 import csv
 import gzip
 import json
+from contextlib import suppress
 from datetime import UTC, datetime
 
 import pandas as pd
@@ -26,16 +27,6 @@ EXPECTED = [
 def read(path, **options):
     rows = read_headlines(path, Reading(**options), need_times=True)
     return rows.select("ticker", "headline", "published", "precision").rows()
-
-
-@pytest.fixture
-def saved(tmp_path):
-    def save(content, name="news.csv"):
-        path = tmp_path / name
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return path
-
-    return save
 
 
 def stamped(first, second, column="published_utc"):
@@ -196,6 +187,15 @@ def test_any_text_survives_a_csv_writer(tmp_path_factory, texts, separator):
     assert read_table(path).frame["headline"].to_list() == texts
 
 
+@given(st.lists(st.lists(st.sampled_from(["a", '"b, c"', '"d\ne"']), min_size=3, max_size=3), min_size=2), st.data())
+def test_an_open_quote_never_swallows_rows_in_silence(tmp_path_factory, rows, data):
+    data.draw(st.sampled_from(rows[:-1]))[data.draw(st.integers(0, 2))] = '"open'
+    path = tmp_path_factory.mktemp("any") / "a.csv"
+    path.write_text("\n".join(map(",".join, [["ticker", "title", "note"], *rows])))
+    with suppress(InputError):
+        assert read_table(path).frame.height == len(rows)
+
+
 @given(st.text('aA1,;"\n\r -:/.é', max_size=60), st.sampled_from(["", "ticker,date,headline\n"]))
 def test_any_file_is_read_or_refused_in_words(tmp_path_factory, body, header):
     path = tmp_path_factory.mktemp("any") / "a.csv"
@@ -271,6 +271,6 @@ def test_a_json_array_of_records_reads_as_its_lines_do(saved, monkeypatch):
     for content, cause in {"[]": "is empty", '["Profit up"]': "one JSON object", '[{"a": 1},': "neither"}.items():
         with pytest.raises(InputError, match=cause):
             read(saved(content, "a.json"))
-    monkeypatch.setattr(limits, "MAX_JSON_ARRAY_BYTES", 20)
-    with pytest.raises(InputError, match="array is over"):
+    monkeypatch.setattr(limits, "MAX_JSON_DOCUMENT_BYTES", 20)
+    with pytest.raises(InputError, match="document is over"):
         read(saved(json.dumps(records), "a.json"))

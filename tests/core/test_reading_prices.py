@@ -19,15 +19,6 @@ def closes(source, **options):
     return read_prices(source, Reading(**options)).select("ticker", "date", "adj_close").rows()
 
 
-@pytest.fixture
-def saved(tmp_path):
-    def save(content, name="prices.csv"):
-        (tmp_path / name).write_text(content)
-        return tmp_path / name
-
-    return save
-
-
 @pytest.mark.parametrize(
     "content",
     [

@@ -109,3 +109,10 @@ def test_every_horizon_of_an_after_close_headline():
 def test_prices_without_a_trading_day_are_refused():
     with pytest.raises(InputError, match="--exchange"):
         daily_returns(closes(AAA=[1]).with_columns(date=date(2024, 3, 9)))
+
+
+def test_without_opens_spy_is_not_named_as_the_benchmark_of_the_session():
+    prices = closes(AAA=[100, 102], BBB=[50, 50], SPY=[400, 404])
+    returns = daily_returns(prices.with_columns(open=pl.when(pl.col("ticker") != "SPY").then(pl.col("close") - 1)))
+    assert (returns.benchmark, returns.open_benchmark) == ("SPY", OTHER_STOCKS)
+    assert column(returns, "AAA", "open_excess")[1] == approx(1 / 101 - 1 / 49)

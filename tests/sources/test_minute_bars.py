@@ -114,7 +114,7 @@ def test_a_folder_with_a_file_for_each_ticker_in_londons_first_minute(tmp_path):
         (["2025-05-01 09:30", "2025-05-01 09:31"], "--timezone"),
         (["2025-05-01", "2025-05-02"], "needs a time of day"),
         (["2025-05-01T13:30:00Z", "2025-05-01T13:30:10Z"], "not a whole minute"),
-        (["2025-05-01T13:30:00Z", "2025-05-01T13:31:00Z", "2025-05-01T13:31:00Z"], "different closes"),
+        (["2025-05-01T13:30:00Z", "2025-05-01T13:31:00Z", "2025-05-01T13:31:00Z"], "different prices"),
         ([OPEN + timedelta(minutes=5 * step) for step in range(30)], "5 minutes apart"),
     ],
 )

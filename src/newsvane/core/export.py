@@ -11,7 +11,7 @@ from typing import IO, Any
 import polars as pl
 
 from newsvane.core.errors import InputError
-from newsvane.core.formats import format_of
+from newsvane.core.formats import PART_ROWS, format_of
 from newsvane.core.headers import given_name, literal_name, renamed
 
 _FORMATS = (".csv", ".tsv", ".jsonl", ".ndjson", ".parquet", ".xlsx")
@@ -63,7 +63,7 @@ def as_json(result: object) -> str:
 
 def write_table(frame: pl.DataFrame, path: str | PathLike[str]) -> None:
     """Write a frame in the format that the suffix names, gzipped if it ends in `.gz`."""
-    write_parts([frame], path)
+    write_parts(frame.iter_slices(PART_ROWS) if frame.height else [frame], path)
 
 
 def write_parts(frames: Iterable[pl.DataFrame], path: str | PathLike[str]) -> None:

@@ -3,22 +3,26 @@
 import csv
 import gzip
 import io
-import json
+import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from itertools import islice
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
 import polars as pl
 
 from newsvane.core import limits
+from newsvane.core.delimited import read_delimited
 from newsvane.core.errors import InputError
-from newsvane.core.headers import SAMPLE_ROWS, find_header, find_layout, literal_name, renamed, usual_names_in
+from newsvane.core.headers import SAMPLE_ROWS, find_header, literal_name, renamed, usual_names_in
+from newsvane.core.json_records import read_json
 
 PART_ROWS = 200_000
-_SAMPLE_CHARACTERS = 1 << 17
+# Added to the rows of a folder or of several sheets, each of which is often named after its ticker.
+FILE_COLUMN = "file_name"
+_NOT_DATA = re.compile(r"\.|~\$|(?:readme|licen[cs]e)\b", re.I)
 
 
 def read_parts(path: Path, encoding: str) -> Iterator[pl.DataFrame]:
@@ -46,7 +50,20 @@ def format_of(path: Path) -> str:
 
 
 def is_readable(path: Path) -> bool:
-    return format_of(path) in _READERS and not path.name.startswith((".", "~$"))
+    return format_of(path) in _READERS and not _NOT_DATA.match(path.name)
+
+
+def stem_of(path: Path) -> str:
+    return Path(path.name.removesuffix(".gz")).stem
+
+
+def files_in(folder: Path) -> list[Path]:
+    """A folder's tables in order, with those of partitions such as `year=2024`. Other subfolders are left alone."""
+    return [
+        file
+        for path in sorted(folder.iterdir())
+        for file in (files_in(path) if "=" in path.name and path.is_dir() else filter(is_readable, [path]))
+    ]
 
 
 class _BoundedGzip(gzip.GzipFile):
@@ -71,151 +88,33 @@ def _open(path: Path) -> Any:
     return _BoundedGzip(path) if path.suffix.lower() == ".gz" else path.open("rb")
 
 
-def _delimited(stream: IO[bytes], encoding: str) -> Iterator[pl.DataFrame]:
-    import pyarrow as pa
-    from pyarrow import csv as arrow_csv
-
-    text = io.TextIOWrapper(stream, encoding, newline="")
-    sample = text.read(_SAMPLE_CHARACTERS)
-    if "\x00" in sample:
-        raise UnicodeError
-    separator, header, lines_to_skip = find_layout(sample)
-    text.seek(0)
-    for _ in range(lines_to_skip):
-        text.readline()
-    ragged: list[Any] = []
-    spans_lines = False
-
-    def on_ragged_row(row: Any) -> str:
-        # Raising here would leave Arrow's read-ahead thread running at exit, which aborts Python. So the stream ends.
-        if row.text.strip(f' \t"{separator}'):
-            ragged.append(row)
-        return "skip"
-
-    try:
-        batches = arrow_csv.open_csv(
-            _Utf8(text, lambda: bool(ragged)),
-            arrow_csv.ReadOptions(column_names=header, block_size=limits.MAX_RECORD_BYTES, use_threads=False),
-            arrow_csv.ParseOptions(delimiter=separator, newlines_in_values=True, invalid_row_handler=on_ragged_row),
-            arrow_csv.ConvertOptions(column_types=dict.fromkeys(header, pa.string())),
-        )
-        for frame in map(pl.DataFrame, batches):
-            spans_lines = spans_lines or any(column.str.contains(r"[\r\n]").any() for column in frame)
-            if not ragged:
-                yield frame.select(pl.all().replace("", None))
-    except pa.ArrowInvalid as error:
-        if "straddl" in str(error):
-            raise ValueError(f"a row is over {limits.MAX_RECORD_BYTES >> 20} MB. Is a quote left open?") from None
-        if "Empty CSV" not in str(error):
-            raise
-    if ragged:
-        raise ValueError(_ragged_message(ragged[0], len(header), separator))
-    if spans_lines:
-        _refuse_open_quote(text, separator, lines_to_skip)
-    yield pl.DataFrame(schema=dict.fromkeys(header, pl.String))
-
-
-def _ragged_message(row: Any, width: int, separator: str) -> str:
-    fix = f"Put quotes around text that holds {separator!r}" if row.actual_columns > width else "Complete it"
-    return (
-        f"row {row.number} has {row.actual_columns} fields but the header has {width}:"
-        f" {row.text[:80]!r}. {fix}, or remove the row."
-    )
-
-
-class _Utf8(io.RawIOBase):
-    """Decoded text as the UTF-8 bytes that Arrow reads, until `stopped`."""
-
-    def __init__(self, text: IO[str], stopped: Callable[[], bool]) -> None:
-        self._text, self._stopped = text, stopped
-
-    def readable(self) -> bool:
-        return True
-
-    def read(self, size: int = -1) -> bytes:
-        return b"" if self._stopped() else self._text.read(size // 4).encode()  # at most four bytes a character
-
-
-def _refuse_open_quote(text: IO[str], separator: str, lines_to_skip: int) -> None:
-    """Arrow lets a quote that never closes swallow the rows below it, without a word."""
-    csv.field_size_limit(limits.MAX_RECORD_BYTES)
-    text.seek(0)
-    reader = csv.reader(islice(text, lines_to_skip, None), delimiter=separator, strict=True)
-    while True:
-        line = reader.line_num + 1
-        try:
-            if next(reader, None) is None:
-                return
-        except csv.Error:
-            if reader.line_num > line:  # within one line, a stray quote loses nothing
-                raise ValueError(
-                    f"a quote opens on line {lines_to_skip + line} and never closes. Close it or remove it."
-                ) from None
-
-
 def _workbook(stream: IO[bytes], encoding: str) -> Iterator[pl.DataFrame]:
+    """The first sheet that has a usual column name, since a cover may come first, and all others with its header."""
+    grids = read_sheets(stream.read())
+    tops = {name: grid.head(SAMPLE_ROWS).fill_null("").rows() for name, grid in grids.items()}
+    headed = [name for name, top in tops.items() if any(map(usual_names_in, top))] or list(tops)[:1]
+    if not headed:
+        raise ValueError("the file is empty.")
+    headers = {name: find_header(tops[name]) for name in headed}
+    alike = {name: header for name, header in headers.items() if set(header[0]) == set(headers[headed[0]][0])}
+    for name, (columns, stop) in alike.items():
+        frame = grids[name].slice(stop).rename(dict(zip(grids[name].columns, columns, strict=True)))
+        yield frame.with_columns(pl.lit(name).alias(FILE_COLUMN)) if len(alike) > 1 else frame
+
+
+def read_sheets(data: bytes) -> dict[str, pl.DataFrame]:
+    """The cells of each sheet that has any, as text, by the sheet's name."""
     import fastexcel
 
-    data = stream.read()
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             if sum(member.file_size for member in archive.infolist()) > limits.MAX_WORKBOOK_BYTES:
                 raise ValueError(f"it unpacks to over {limits.MAX_WORKBOOK_BYTES >> 20:,} MB. Save it as CSV.")
         book = fastexcel.read_excel(data)
         sheets = [book.load_sheet(name, header_row=None, dtypes="string") for name in book.sheet_names]
-        # A cover or notes sheet may come first; the data is on the first sheet that has a usual column name.
-        grids = [sheet.to_polars() for sheet in sheets if sheet.height]
+        return {sheet.name: sheet.to_polars() for sheet in sheets if sheet.height}
     except (zipfile.BadZipFile, fastexcel.FastExcelError) as error:
         raise ValueError(f"this is not a readable xlsx workbook ({error}).") from None
-    tops = [[[cell or "" for cell in row] for row in grid.head(SAMPLE_ROWS).iter_rows()] for grid in grids] or [[]]
-    chosen = next((at for at, top in enumerate(tops) if any(map(usual_names_in, top))), 0)
-    names, stop = find_header(tops[chosen])
-    yield grids[chosen].slice(stop).rename(dict(zip(grids[chosen].columns, names, strict=True)))
-
-
-def _json(stream: IO[bytes], encoding: str) -> Iterator[pl.DataFrame]:
-    """JSON Lines, or one array of records."""
-    text = io.TextIOWrapper(stream, encoding)
-    is_array = text.read(_SAMPLE_CHARACTERS).lstrip().startswith("[")
-    text.seek(0)
-    lines = _array_as_lines(text) if is_array else iter(lambda: text.readline(limits.MAX_RECORD_BYTES), "")
-    while part := list(islice(map(_whole_line, lines), PART_ROWS)):
-        records = list(filter(str.strip, part))
-        try:
-            frame = pl.read_ndjson(io.StringIO("".join(records)), infer_schema_length=None)
-        except pl.exceptions.PolarsError:
-            frame = None
-        # Fields of mixed types, and `{}`, fit no column type.
-        if frame is None or "Struct({})" in str(frame.dtypes):
-            frame = pl.DataFrame([_as_text(record) for record in records], infer_schema_length=None)
-        yield frame
-
-
-def _array_as_lines(text: IO[str]) -> Iterator[str]:
-    whole = text.read(limits.MAX_JSON_ARRAY_BYTES + 1)
-    if len(whole) > limits.MAX_JSON_ARRAY_BYTES:
-        raise ValueError(f"the JSON array is over {limits.MAX_JSON_ARRAY_BYTES >> 20} MB. Save it as JSON Lines.")
-    try:
-        records = json.loads(whole)
-    except (ValueError, RecursionError) as error:
-        raise ValueError(f"this is neither one JSON array nor one JSON object to a line ({error}).") from None
-    return (json.dumps(record) + "\n" for record in records)
-
-
-def _as_text(line: str) -> dict[str, str | None]:
-    try:
-        fields = json.loads(line).items()
-    except (ValueError, AttributeError, RecursionError):
-        raise ValueError(
-            f"each record must be one JSON object, and {line.strip()[:60]!r} is not. Save it as JSON Lines."
-        ) from None
-    return {key: value if isinstance(value, str | None) else json.dumps(value) for key, value in fields}
-
-
-def _whole_line(line: str) -> str:
-    if len(line) >= limits.MAX_RECORD_BYTES:
-        raise ValueError(f"a line is over {limits.MAX_RECORD_BYTES >> 20} MB.")
-    return line
 
 
 def _parquet(stream: IO[bytes], encoding: str) -> Iterator[pl.DataFrame]:
@@ -237,8 +136,8 @@ def has_fixed_offset(dtype: Any) -> bool:
 
 
 _READERS: dict[str, Callable[[IO[bytes], str], Iterator[pl.DataFrame]]] = {
-    **dict.fromkeys((".csv", ".tsv", ".txt", ".tab"), _delimited),
-    **dict.fromkeys((".jsonl", ".ndjson", ".json"), _json),
+    **dict.fromkeys((".csv", ".tsv", ".txt", ".tab"), read_delimited),
+    **dict.fromkeys((".jsonl", ".ndjson", ".json"), partial(read_json, part_rows=PART_ROWS)),
     **dict.fromkeys((".parquet", ".pq"), _parquet),
     **dict.fromkeys((".xlsx", ".xlsm"), _workbook),
 }

@@ -12,9 +12,11 @@ import polars as pl
 Rows = Sequence[Sequence[str]]
 
 SAMPLE_ROWS = 60
+SAMPLE_CHARACTERS = 1 << 17
 _SEPARATORS = ",;\t|"
 _HEADER_WORD = re.compile(
-    r"(?i)\s*(ticker|symbol|date|datetime|timestamp|headline|title|name|company|open|close|adj.close|label|price)\s*"
+    r"(?i)\s*(ticker|symbol|date|datetime|timestamp|published(.?(at|utc|et))?|headline|title|name|company|open|close"
+    r"|adj.close|label|price)\s*"
 )
 _PATTERN = re.compile(r"\*|\^.*\$", re.DOTALL)
 

@@ -1,27 +1,31 @@
 """Reads a table of headlines into the columns that every stage expects."""
 
-import re
 from dataclasses import replace
+from datetime import timedelta
 
 import polars as pl
 
 from newsvane.core.errors import InputError
+from newsvane.core.formats import FILE_COLUMN
 from newsvane.core.limits import MAX_HEADLINE_CHARACTERS
 from newsvane.core.reading import Reading
 from newsvane.core.schemas import HEADLINES, UTC_TIME, conform
-from newsvane.core.tables import FILE_COLUMN, Source, Table, column_key, read_table
+from newsvane.core.tables import Source, Table, column_key, read_table
 from newsvane.core.text import clean_text
-from newsvane.core.times import read_dates, read_times
-from newsvane.core.universe import NAME_COLUMNS, TICKER_COLUMNS, ticker_expr
+from newsvane.core.times import MIDNIGHT, read_dates, read_times, times_of_day, with_time_of_day
+from newsvane.core.universe import NAME_COLUMNS, TICKER_COLUMNS, read_tickers, ticker_expr
+from newsvane.core.zones import ZONE_WORDS, zone_column
 
 HEADLINE_COLUMNS = ("headline", "title", "headlines", "news headline", "article title", "news title", "text", "news")
 _TIME_COLUMNS = (
     *("published", "publishedat", "publishedtime", "publishtime", "timepublished", "pubdate", "publisheddate"),
     *("publishdate", "publicationdate", "datepublished", "providerpublishtime", "timestamp", "datetime", "ts"),
     *("createdat", "created", "date", "day", "time", "newsdate", "asof", "asofdate", "tradedate"),
+    *("versioncreated", "seendate", "rpadate", "rpatime", "announcedate", "announcetime"),
 )
-_ZONE_SUFFIX = re.compile(r"(utc|gmt|et|est|edt|eastern|ny|nyc|ct|central|pt|pst|pdt|pacific|cet|cest|local)?")
-_MIDNIGHT = r"[ T]00:00:00\S*$"
+_SEVERAL_TICKERS = r"""\w['"]?\s*[,;|]\s*\S|^\$?[A-Z]{3,5}(?: \$?[A-Z]{3,5})+$"""
+_SAMPLE_ROWS = 200
+_TIMED = r":|^\d{9}"
 
 
 def read_headlines(
@@ -39,26 +43,30 @@ def read_headlines(
 
 def read_pairs(table: Table, need_text: bool = True) -> pl.DataFrame:
     """`row`, `ticker`, `name` and the cleaned `headline`. A company with only a name uses it as its ticker."""
-    for role, others in (("headline", HEADLINE_COLUMNS[1:]), ("ticker", TICKER_COLUMNS[1:])):
-        for other in table.reading.columns.keys() & others:
-            raise InputError(f"There is no role {other!r}. Give --column {role}={table.reading.columns[other]}.")
+    table.refuse_other_roles("headline", *HEADLINE_COLUMNS)
+    table.refuse_other_roles("ticker", *TICKER_COLUMNS)
     headline = (table.require if need_text else table.find)("headline", *HEADLINE_COLUMNS)
     ticker, name = table.find("ticker", *TICKER_COLUMNS), table.find("name", *NAME_COLUMNS)
     if not ticker and not name:
         ticker = table.require("ticker", *TICKER_COLUMNS, FILE_COLUMN)
     rows = table.frame.with_columns(
         row=pl.int_range(pl.len(), dtype=pl.UInt32) + table.first_row,
-        ticker=ticker_expr(pl.coalesce(table.text(ticker), table.text(name))),
+        ticker=ticker_expr(pl.coalesce(read_tickers(table, ticker), table.text(name))),
         name=table.text(name),
         headline=table.text(headline),
     ).select("row", "ticker", "name", "headline")
     if ticker:
-        several = table.frame.select(table.text(ticker).str.contains(r"""\w['"]?\s*[,;|]\s*\S""")).to_series()
+        several = table.texts(ticker).str.contains(_SEVERAL_TICKERS)
         table.refuse(several, ticker, "a row takes one ticker. Give each company its own row")
     if headline:
         too_long = rows["headline"].str.len_chars() > MAX_HEADLINE_CHARACTERS
         table.refuse(too_long, headline, f"a headline may have at most {MAX_HEADLINE_CHARACTERS:,} characters")
     return rows.with_columns(clean_text(pl.col("headline")), clean_text(pl.col("name")))
+
+
+def dating_columns(table: Table) -> list[str]:
+    """Every column that `read_published` needs."""
+    return list(filter(None, [*time_columns(table), precision_column(table), zone_column(table)]))
 
 
 def time_columns(table: Table) -> list[str]:
@@ -71,18 +79,31 @@ def time_columns(table: Table) -> list[str]:
         column
         for name in _TIME_COLUMNS
         for column in table.frame.columns
-        if (key := column_key(column)).startswith(name) and _ZONE_SUFFIX.fullmatch(key[len(name) :])
+        if (key := column_key(column)).startswith(name) and key[len(name) :] in ("", "local", *ZONE_WORDS)
     ]
-    samples = {
-        name: table.frame.head(200).select(table.text(name)).to_series().drop_nulls() for name in chosen or usual
-    }
-    found = sorted(samples, key=lambda column: samples[column].is_empty())
-    clocks = [name for name in found if len(samples[name]) and samples[name].str.contains(r"^\d\d?:\d\d").all()]
-    dates = [column for column in found if column not in clocks] or [name for name in usual if name not in clocks]
-    # A column with times of day says more than one of dates, unless it may only tell when the row was collected.
-    rivals = [name for name in dates if name in samples and ("pub" in name.lower() or "pub" not in dates[0].lower())]
-    timed = [name for name in rivals if samples[name].str.replace(_MIDNIGHT, "").str.contains(r":|^\d{9}").any()]
+    top = replace(table, frame=table.frame.head(_SAMPLE_ROWS))
+    found = sorted(dict.fromkeys(chosen or usual), key=lambda column: not top.texts(column).count())
+    clocks = [name for name in found if times_of_day(top, name) is not None]
+    dates = [name for name in found if name not in clocks] or [name for name in usual if name not in clocks]
+    dates = [name for name in dates if not _may_tell_collection(top, name, dates)]
+    timed = [
+        name for name in dates if name in found and top.texts(name).str.replace(MIDNIGHT, "").str.contains(_TIMED).any()
+    ]
     return timed[:1] or ([dates[0], *clocks[:1]] if dates else [])
+
+
+def _may_tell_collection(top: Table, column: str, dates: list[str]) -> bool:
+    """A `timestamp` beside a date of publication, or one that mostly comes days after a plain `date`."""
+    if "pub" in column.lower():
+        return False
+    plain = next((name for name in dates if column_key(name) == "date" and name != column), None)
+    if "pub" in dates[0].lower() or plain is None:
+        return "pub" in dates[0].lower()
+    try:
+        late = (read_dates(top, column) - read_dates(top, plain)) > timedelta(days=1)
+    except InputError:  # the whole column may settle what its first rows leave open
+        return False
+    return 2 * late.sum() > late.count()
 
 
 def read_published(table: Table, need_times: bool) -> pl.DataFrame | None:
@@ -95,16 +116,13 @@ def read_published(table: Table, need_times: bool) -> pl.DataFrame | None:
         )
     stated = precision_column(table)
     only_a_date = table.frame[stated] == "date" if stated else None
-    if len(columns) == 2:
-        day, joined = table.text(columns[0]), " ".join(columns)
-        stamp = pl.concat_str(day.str.replace(_MIDNIGHT, ""), table.text(columns[1]), separator=" ")
-        table, columns = replace(table, frame=table.frame.select(pl.coalesce(stamp, day).alias(joined))), [joined]
     if not columns:
         return None
-    times = read_times(table, columns[0], need_times, placeholders=only_a_date is None)
+    table, column = with_time_of_day(table, *columns) if len(columns) == 2 else (table, columns[0])
+    times = read_times(table, column, need_times, placeholders=only_a_date is None)
     if only_a_date is None:
         return times
-    as_date = read_dates(table, columns[0]).cast(UTC_TIME)
+    as_date = read_dates(table, column).cast(UTC_TIME)
     return times.with_columns(
         published=pl.when(only_a_date).then(as_date).otherwise("published"),
         precision=pl.when(only_a_date & as_date.is_not_null()).then(pl.lit("date")).otherwise("precision"),

@@ -2,12 +2,29 @@
 
 import polars as pl
 
-MISSING = ("na", "n/a", "#n/a", "nan", "null", "none", "-", "--", "–", "—", ".")
+MISSING = (
+    "na",
+    "n/a",
+    "n.a.",
+    "#n/a",
+    "#n/a n/a",
+    "#nv",
+    "<na>",
+    "\\n",
+    "nan",
+    "null",
+    "none",
+    "-",
+    "--",
+    "–",
+    "—",
+    ".",
+)
 _SCALES = {"%": 100.0, "K": 1e-3, "M": 1e-6, "B": 1e-9}
-_DRESSING = r"[\s$€£¥'’+]|USD|EUR|GBP"
+_DRESSING = r"[\s$€£¥'’+]|USD|EUR|GBP|CHF"
 # A mark is surely the decimal one unless it could also set off thousands, as in 1,234.
 _SURELY_DECIMAL = (
-    r"^\D{0,2}(?:\d*M(?:\d{1,2}|\d{4,})|(?:0|\d{4,})?M\d+|\d{1,3}(?:O\d{3})+M\d+|\d{1,3}(?:O\d{3}){2,})\D{0,4}$"
+    r"^\D{0,2}(?:\d*M(?:\d{1,2}|\d{4,})|(?:0|\d{4,})?M\d+|\d{1,3}(?:[O\s'’]\d{3})+M\d+|\d{1,3}(?:O\d{3}){2,})\D{0,4}$"
 )
 _POINT = _SURELY_DECIMAL.replace("M", r"\.").replace("O", ",")
 _COMMA = _SURELY_DECIMAL.replace("M", ",").replace("O", r"\.")

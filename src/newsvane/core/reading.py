@@ -1,6 +1,6 @@
 """A user's say in how their files are read."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -28,19 +28,3 @@ class Reading:
     def for_other_file(self) -> Self:
         """The same reading for a second file of the command, which need not have the columns named for the first."""
         return replace(self, columns_required=False)
-
-    @classmethod
-    def from_options(
-        cls,
-        timezone: str | None = None,
-        columns: Sequence[str] | None = None,
-        date_order: str | None = None,
-        decimal: str | None = None,
-        encoding: str = "utf-8",
-    ) -> Self:
-        """Build from the command line's options, where columns come as `ROLE=NAME`."""
-        for column in columns or ():
-            if "=" not in column:
-                raise InputError(f"--column takes ROLE=NAME, such as headline=Text, not {column!r}.")
-        roles = {role.strip().lower(): name for role, name in (column.split("=", 1) for column in columns or ())}
-        return cls(timezone, roles, date_order, decimal, encoding)

@@ -2,17 +2,17 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias, Union
+from typing import TYPE_CHECKING, TypeAlias, Union
 
 import polars as pl
 
 from newsvane.core.errors import InputError
-from newsvane.core.formats import has_fixed_offset, is_readable, read_parts
-from newsvane.core.headers import literal_name, renamed, unique_names
+from newsvane.core.formats import FILE_COLUMN, files_in, read_parts, stem_of
+from newsvane.core.frames import as_polars
+from newsvane.core.headers import literal_name, usual_names_in
 from newsvane.core.numbers import MISSING, decimal_mark, parse_numbers
 from newsvane.core.reading import Reading
 
@@ -20,9 +20,6 @@ if TYPE_CHECKING:
     import pandas
 
 Source: TypeAlias = Union[str, PathLike[str], pl.DataFrame, "pandas.DataFrame", "Table"]
-
-# Added to the rows of a folder, where each file is usually named after its ticker.
-FILE_COLUMN = "file_name"
 
 
 def column_key(name: str) -> str:
@@ -74,12 +71,16 @@ class Table:
             raise InputError(f"{self.origin}: column {column!r} holds {dtype} values. Save it as plain text.")
         return values.cast(pl.String).str.strip_chars().replace("", None)
 
+    def texts(self, column: str) -> pl.Series:
+        """The values of `text`."""
+        return self.frame.select(self.text(column)).to_series()
+
     def numbers(self, column: str) -> pl.Series:
         """A column as floats, null where it is blank. Anything else that is not a number is an error."""
         values = self.frame[column]
         if values.dtype.is_numeric() or values.dtype in (pl.Boolean, pl.Null):
             return values.cast(pl.Float64).fill_nan(None)
-        text = self.frame.select(self.text(column)).to_series()
+        text = self.texts(column)
         mark = self.reading.decimal or decimal_mark(text, self.frame)
         if mark is None:
             self.refuse(text.str.contains(","), column, "is the comma a decimal mark? Give --decimal point or comma")
@@ -92,10 +93,15 @@ class Table:
         """Raise for the first row that is `bad`, naming the file, row, column and value."""
         if bad.any():
             position = int(bad.arg_true()[0])
-            value = "" if (cell := self.frame[column][position]) is None else str(cell)[:80]
-            raise InputError(
-                f"{self.origin}, row {self.first_row + position + 1}, column {column!r}, value {value!r}: {problem}."
-            )
+            cell = self.frame[column].slice(position, 1).to_list()[0]
+            value, stop = "" if cell is None else str(cell)[:80], "" if problem.endswith("?") else "."
+            place = f"row {self.first_row + position + 1}, column {column!r}, value {value!r}"
+            raise InputError(f"{self.origin}, {place}: {problem}{stop}")
+
+    def refuse_other_roles(self, role: str, *usual_names: str) -> None:
+        """`--column title=X` would otherwise be ignored, since the role is `headline`."""
+        for other in sorted(self.reading.columns.keys() & set(usual_names) - {role}):
+            raise InputError(f"There is no role {other!r}. Give --column {role}={self.reading.columns[other]}.")
 
     def _named(self, name: str) -> str | None:
         if literal_name(name) in self.frame.columns:
@@ -126,25 +132,42 @@ def table_parts(source: Source, reading: Reading = Reading()) -> Iterator[Table]
     if isinstance(source, Table):
         yield source
     elif isinstance(source, str | PathLike):
-        position, frame = 0, None
-        for frame in _frames(Path(source).expanduser(), reading.encoding):
+        path, position, frame = Path(source).expanduser(), 0, None
+        for frame in (_folder_frames if path.is_dir() else read_parts)(path, reading.encoding):
             rows = _without_blank_rows(frame)
             yield Table(rows, str(source), reading, position)
             position += rows.height
         if frame is None:
             raise InputError(f"{source} is empty.")
     else:
-        yield Table(_as_polars(source), "The data frame", reading)
+        yield Table(as_polars(source), "The data frame", reading)
 
 
-def _frames(path: Path, encoding: str) -> Iterator[pl.DataFrame]:
-    if not path.is_dir():
-        yield from read_parts(path, encoding)
-        return
-    for file in sorted(filter(is_readable, path.iterdir())):
-        stem = Path(file.name.removesuffix(".gz")).stem
-        for frame in read_parts(file, encoding):
-            yield frame if FILE_COLUMN in frame.columns else frame.with_columns(pl.lit(stem).alias(FILE_COLUMN))
+def _folder_frames(folder: Path, encoding: str) -> Iterator[pl.DataFrame]:
+    """Each file's rows, under the first spelling seen of each column name."""
+    files = files_in(folder)
+    if not files:
+        raise InputError(f"{folder} holds no .csv, .tsv, .jsonl, .parquet or .xlsx file. Subfolders are not searched.")
+    spellings: dict[str, str] = {}
+    first: tuple[Path, set[str]] | None = None
+    for file in files:
+        for position, frame in enumerate(read_parts(file, encoding)):
+            usual = {column_key(name) for name in frame.columns if usual_names_in([name])}
+            first = first or (file, usual)
+            if position == 0 and usual != first[1]:  # joined, each file's rows would be blank in the other's columns
+                raise InputError(
+                    f"{file} and {first[0].name} differ in these columns: {', '.join(sorted(usual ^ first[1]))}."
+                    " Give every file of the folder the same header."
+                )
+            known = {name: spellings.setdefault(column_key(name) or name, name) for name in frame.columns}
+            frame = frame.rename({name: known[name] for name in known if known[name] not in known})
+            yield with_path_columns(frame, file.relative_to(folder))
+
+
+def with_path_columns(frame: pl.DataFrame, file: Path) -> pl.DataFrame:
+    """Add what a path within a folder says: the file's name, and partitions such as `ticker=AAPL`."""
+    said = dict(part.split("=", 1) for part in file.parts[:-1]) | {FILE_COLUMN: stem_of(file)}
+    return frame.with_columns(pl.lit(value).alias(name) for name, value in said.items() if name not in frame.columns)
 
 
 def _without_blank_rows(frame: pl.DataFrame) -> pl.DataFrame:
@@ -154,31 +177,3 @@ def _without_blank_rows(frame: pl.DataFrame) -> pl.DataFrame:
         if name != FILE_COLUMN
     ]
     return frame.filter(~pl.all_horizontal(blank)) if blank and frame.select(blank[0].any()).item() else frame
-
-
-def _as_polars(frame: Any) -> pl.DataFrame:
-    if isinstance(frame, pl.DataFrame | pl.LazyFrame):
-        return renamed(frame.collect() if isinstance(frame, pl.LazyFrame) else frame, literal_name)
-    if not hasattr(frame, "reset_index"):
-        raise InputError(f"Expected a path or a Polars or pandas frame, not {type(frame).__name__}.")
-    index = frame.index
-    frame = frame.to_frame() if frame.ndim == 1 else frame
-    if index.dtype.kind == "M" and not index.name:
-        frame = frame.rename_axis("date")
-    if any(index.names) or index.dtype.kind not in "iu":
-        taken = [name for name in frame.index.names if name and name in frame.columns]
-        frame = frame.reset_index(drop=True) if len(taken) == index.nlevels else frame.droplevel(taken).reset_index()
-    # A two-level column whose second level is blank is the former index.
-    names = unique_names(str(name[0] if isinstance(name, tuple) and not name[-1] else name) for name in frame.columns)
-    return pl.DataFrame({name: _as_series(column) for name, (_, column) in zip(names, frame.items(), strict=True)})
-
-
-def _as_series(column: Any) -> pl.Series:
-    """A pandas column, as text where one type would not hold it faithfully."""
-    from pandas.api.types import infer_dtype
-
-    # Arrow would read loose datetimes that have no zone as UTC, and a period as a count.
-    if infer_dtype(column) not in ("datetime", "period", "interval") and not has_fixed_offset(column.dtype):
-        with suppress(ValueError, TypeError, OverflowError, NotImplementedError):
-            return pl.Series(column)
-    return pl.Series(column.astype("string"))

@@ -1,15 +1,16 @@
 """The companies under study."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cache
-from typing import Any
 
 import polars as pl
 
 from newsvane.core.errors import InputError
+from newsvane.core.formats import FILE_COLUMN
+from newsvane.core.listings import FUNDS, INDEXES, members
 from newsvane.core.names import name_key, short_names
 from newsvane.core.reading import Reading
 from newsvane.core.tables import Source, Table, read_table
@@ -18,15 +19,25 @@ from newsvane.core.times import read_dates
 
 TICKER_COLUMNS = (
     *("ticker", "symbol", "ticker symbol", "stock symbol", "stock ticker", "tickers", "symbols"),
-    *("stock", "tic", "sym", "asset", "instrument"),
+    *("stock", "tic", "sym", "asset", "instrument", "ric"),
 )
-NAME_COLUMNS = ("company name", "company", "name", "security", "security name", "issuer", "entity")
-_INDEXES = {"sp500": "S&P 500", "sp100": "S&P 100", "sp600": "S&P 600", "nasdaq100": "NASDAQ 100", "dow": "DOW JONES"}
+NAME_COLUMNS = (
+    *("company name", "company", "name", "security", "security name", "issuer", "entity", "entity name"),
+    *("conm", "comnam", "long name", "short name"),
+)
 # Stooq's, Bloomberg's and Reuters's marks of a US listing; a float's ".0"; a list of one, as pandas saves it.
-_SUFFIX = r"""(?:[ .:]US| U[SNWQ] EQUITY|\.(?:O|OQ|N|0)?|['"]?\])$"""
+_SUFFIX = r"""(?:[ .:]US| U[SNWQ] EQUITY|\.(?:O|OQ|N|K|P|0)?|['"]?\])$"""
 _PREFIX = r"""^(?:\$|[A-Z]+ ?: ?|\[['"]?)"""
 _SHARE_CLASS = r"[./_ ]([ABC])$"
 _SYMBOL = re.compile(r"(?:\$|[A-Z]+: ?)?(?:[A-Z]{1,5}|[a-z]{1,5})(?:[./-][A-Za-z]{1,2})?")
+# NA and NAN are real tickers.
+_NO_TICKER = ("N/A", "#N/A", "n/a", "nan", "NaN", "NULL", "null", "None", "<NA>", "-")
+# What downloads add to a ticker in a file's name: aapl_us_d, AAPL (1), "AAPL Historical Data", prices_AAPL_2024-03-05.
+_FILE_NOISE = (
+    r"(?i)\b(?:historical ?data|historical|history|data|daily|stock|prices?|quotes|news|headlines|us d|1[dm]"
+    r"|\d{4}-\d\d-\d\d|\d{8})\b|\(\d+\)| \d{4}(?:-\d\d){0,2}\b"
+)
+_FEWEST_TO_TELL = 3
 _SCHEMA = pl.Schema(
     {
         "ticker": pl.String(),
@@ -51,6 +62,24 @@ def ticker_expr(ticker: pl.Expr) -> pl.Expr:
         .str.replace(_PREFIX, "")
     )
     return plain.str.replace(_SHARE_CLASS, "-${1}").replace("", None)
+
+
+_NAME_IS_TICKER = pl.col("ticker") == ticker_expr(pl.col("name"))
+_NAME_IS_SYMBOL = _NAME_IS_TICKER & pl.col("name").str.contains(r"^\$?[A-Z]{1,5}(?:[./-][A-Z])?$")
+
+
+def read_tickers(table: Table, column: str | None) -> pl.Expr:
+    """A column of tickers, or of files' names, as text for `ticker_expr`. Null where it says that there is none."""
+    text = table.text(column)
+    if column == FILE_COLUMN:
+        bare = text.str.replace_all("_", " ").str.replace_all(_FILE_NOISE, "").str.strip_chars(" -.")
+        return pl.when(bare != "").then(bare).otherwise(text)
+    return pl.when(~text.is_in(_NO_TICKER)).then(text)
+
+
+def is_known(ticker: str) -> bool:
+    """Whether a symbol has a name offline."""
+    return ticker in _listed()
 
 
 def normalise_ticker(ticker: str) -> str:
@@ -90,7 +119,7 @@ class Universe:
 
     def with_tickers(self, rows: pl.DataFrame) -> pl.DataFrame:
         """A row with only a name carries it as its ticker; give it the symbol of the company of that name."""
-        unlisted = (pl.col("ticker") == ticker_expr(pl.col("name"))) & ~pl.col("ticker").is_in(self.tickers)
+        unlisted = _NAME_IS_TICKER & ~pl.col("ticker").is_in(self.tickers)
         names = rows.select("ticker", "name").unique().filter(unlisted)
         if names.is_empty():
             return rows
@@ -114,18 +143,22 @@ class Universe:
     def index(cls, name: str) -> "Universe":
         """Today's members of an index, as pytickersymbols lists them."""
         key = re.sub(r"\W", "", name.lower())
-        if key not in _INDEXES:
-            raise InputError(f"Unknown index {name!r}. Choose from {', '.join(_INDEXES)}.")
-        return cls(_members(_INDEXES[key]))
+        if key not in INDEXES:
+            raise InputError(f"Unknown index {name!r}. Choose from {', '.join(INDEXES)}.")
+        return cls(_members(INDEXES[key]))
 
 
-def read_universe(source: Source | Universe, reading: Reading = Reading(), need_names: bool = True) -> Universe:
+def read_universe(
+    source: Source | Universe | list[str], reading: Reading = Reading(), need_names: bool = True
+) -> Universe:
     """Read a table of `ticker` and, optionally, `name`, `synonyms`, `sector`, `cik`, `valid_from` and `valid_to`.
 
     A bare list of tickers will do. Without `need_names`, a ticker stands for a missing name.
     """
     if isinstance(source, Universe):
         return source
+    if isinstance(source, list):
+        source = pl.DataFrame({"ticker": list(map(str, source))}, {"ticker": pl.String})
     table = _with_header(read_table(source, reading.for_other_file()))
     rows = table.frame.select(
         ticker=ticker_expr(pl.col(table.require("ticker", *TICKER_COLUMNS))),
@@ -137,6 +170,7 @@ def read_universe(source: Source | Universe, reading: Reading = Reading(), need_
         valid_to=_optional_dates(table, "valid to", "to", "until", "end date"),
     )
     table.refuse(rows["ticker"].is_null(), table.require("ticker", *TICKER_COLUMNS), "the ticker is missing")
+    rows = _without_symbols_as_names(rows) if need_names else rows
     nameless = rows.filter(pl.col("name").is_null())["ticker"]
     looked_up = {company.ticker: company.name for company in Universe.known(nameless if need_names else ()).companies}
     companies = [
@@ -152,6 +186,10 @@ def universe_for(headlines: pl.DataFrame, source: Source | Universe | None, read
     targets = headlines.select("ticker", "name").drop_nulls("ticker").unique().sort("ticker", "name")
     given = Universe(()) if source is None else read_universe(source, reading)
     outside = given.with_tickers(targets).filter(~pl.col("ticker").is_in(given.tickers))
+    if source is None:
+        outside = _without_symbols_as_names(outside)
+    else:  # a symbol is not a name of the row's own
+        outside = outside.with_columns(name=pl.when(~_NAME_IS_SYMBOL).then("name"))
     named = [Company(*row) for row in outside.drop_nulls("name").iter_rows()]
     _refuse_shared_names(named)
     if source is None:
@@ -166,7 +204,9 @@ def _with_header(table: Table) -> Table:
     """A bare list of tickers, down a column or along a line, whose first row was read as the header."""
     frame = table.frame
     is_list = (frame.width == 1 or frame.is_empty()) and all(map(_SYMBOL.fullmatch, frame.columns))
-    if not is_list or table.find("ticker", *TICKER_COLUMNS) or table.find("name", *NAME_COLUMNS):
+    has_header = table.find("ticker", *TICKER_COLUMNS) or table.find("name", *NAME_COLUMNS)
+    # In capitals, with no other column, these are Symbotic and TIC Solutions.
+    if not is_list or (has_header and (has_header not in ("SYM", "TIC", "RIC") or "ticker" in table.reading.columns)):
         return table
     below = frame.select(table.text(frame.columns[0])).to_series() if frame.width else ()
     return replace(table, frame=pl.DataFrame({"ticker": [*frame.columns, *below]}, {"ticker": pl.String}))
@@ -186,6 +226,28 @@ def _split(synonyms: str | None) -> tuple[str, ...]:
     separator = r"[;|]" if re.search(r"[;|]", synonyms or "") else r",(?!\s*(?:Inc|Ltd|LLC|Corp)\b)"
     # pandas saves a list as ['One', 'Two'].
     return tuple(filter(None, (name.strip(" []'\"") for name in re.split(separator, synonyms or ""))))
+
+
+def _without_symbols_as_names(rows: pl.DataFrame) -> pl.DataFrame:
+    """A `name` that repeats the `ticker` is no name: the gate would drop every headline that spells the company out.
+
+    Some companies do go by their symbols, so an unknown one stands unless the whole column is symbols.
+    """
+    named = rows.drop_nulls("name")
+    symbols = named.filter(_NAME_IS_SYMBOL)["ticker"].to_list()
+    only_symbols = len(symbols) == named.height
+    if (
+        not only_symbols and named.select(_NAME_IS_TICKER.all()).item()
+    ):  # names without tickers, of which some are short
+        return rows
+    if not only_symbols or len(symbols) < _FEWEST_TO_TELL:
+        symbols = list(filter(is_known, symbols))
+    elif unknown := [symbol for symbol in symbols if not is_known(symbol)]:
+        raise InputError(
+            f"The names only repeat the tickers, and no company name is known for {some(unknown, 8)}."
+            " Write the companies' names in that column, or give them with --universe FILE."
+        )
+    return rows.with_columns(name=pl.when(~(_NAME_IS_SYMBOL & pl.col("ticker").is_in(symbols))).then("name"))
 
 
 def _refuse_shared_names(companies: list[Company]) -> None:
@@ -216,21 +278,13 @@ def _refuse_overlaps(companies: list[Company], origin: str) -> None:
 
 @cache
 def _listed() -> dict[str, Company]:
-    return {company.ticker: company for index in reversed(_INDEXES.values()) for company in _members(index)}
+    funds = {ticker: Company(ticker, name) for ticker, name in FUNDS.items()}
+    return funds | {company.ticker: company for index in reversed(INDEXES.values()) for company in _members(index)}
 
 
 def _members(index: str) -> list[Company]:
-    stocks = [stock for stock in _catalogue().get_stocks_by_index(index) if stock.get("symbol")]
-    symbols = pl.select(ticker_expr(pl.lit(pl.Series([stock["symbol"] for stock in stocks])))).to_series()
-    return [_company(symbol, stock) for symbol, stock in zip(symbols, stocks, strict=True)]
-
-
-def _company(symbol: str, stock: Mapping[str, Any]) -> Company:
-    return Company(symbol, stock["name"], sector=next(iter(stock.get("industries") or ()), None))
-
-
-@cache
-def _catalogue() -> Any:
-    from pytickersymbols import PyTickerSymbols
-
-    return PyTickerSymbols()
+    stocks = pl.DataFrame(members(index), ["ticker", "name", "sector"], orient="row")
+    return [
+        Company(ticker, name, sector=sector)
+        for ticker, name, sector in stocks.with_columns(ticker_expr(pl.col("ticker"))).iter_rows()
+    ]

@@ -5,7 +5,7 @@ from pathlib import Path
 import polars as pl
 
 from newsvane.core.errors import InputError
-from newsvane.core.formats import format_of
+from newsvane.core.formats import read_sheets
 from newsvane.core.tables import Table, column_key, read_table
 from newsvane.labelers.words import lemma
 
@@ -27,7 +27,7 @@ def read_loughran_mcdonald(path: Path) -> tuple[list[str], list[str]]:
     elif word and kind:
         lists = [_texts(table, word).filter(_texts(table, kind) == side) for side in _SIDES]
     else:
-        lists = _sheets(path) if format_of(path).startswith(".xls") else []
+        lists = _sheets(path) if path.suffix.lower().startswith(".xls") else []
     if not lists:
         raise InputError(
             f"{path} is not a Loughran-McDonald file. It needs the columns Word, Negative and Positive, the columns"
@@ -55,6 +55,7 @@ def read_lexicon(path: Path) -> tuple[pl.DataFrame, str]:
         raise InputError(f"{path} has no entries.")
     terms = _texts(table, term).str.replace_all(r"[\s_]+", " ").str.replace_all("’", "'")
     weights = table.numbers(weight)
+    table.refuse(_is_total(terms, weights), term, "this row is the sum of the others, not a word. Remove it")
     table.refuse(~terms.str.contains(_TERM).fill_null(False), term, "a term is one word or two, of letters only")
     if not table.find("frequency"):  # written by hand, so "losses" must find "loss"
         terms = pl.Series([_as_lemmas(written) for written in terms], dtype=pl.String)
@@ -75,6 +76,13 @@ def _on_list(table: Table, column: str) -> pl.Series:
     return years > 0
 
 
+def _is_total(terms: pl.Series, weights: pl.Series) -> pl.Series:
+    """A spreadsheet's row of totals. Its name is a word too, so only its weight gives it away."""
+    others = weights.sum() - weights
+    adds_up = (others - weights).abs() <= 0.01 * weights.abs() + 1e-9
+    return terms.is_in(["total", "totals", "grand total", "sum"]) & adds_up & (len(terms) > 2)
+
+
 def _as_lemmas(term: str) -> str | None:
     lemmas = [lemma(word) for word in term.split()]
     return None if None in lemmas else " ".join(filter(None, lemmas))
@@ -89,17 +97,12 @@ def _text_read(table: Table) -> str:
 
 
 def _texts(table: Table, column: str) -> pl.Series:
-    return table.frame.select(table.text(column).str.to_lowercase()).to_series()
+    return table.texts(column).str.to_lowercase()
 
 
 def _sheets(path: Path) -> list[pl.Series]:
     """The first column of the sheets named for the two lists. They have no header: "negative" is itself a word."""
-    import fastexcel
-
-    book = fastexcel.read_excel(path)
-    names = {column_key(name): name for name in book.sheet_names}
-    if not all(side in names for side in _SIDES):
+    sheets = {column_key(name): sheet for name, sheet in read_sheets(path.read_bytes()).items()}
+    if not all(side in sheets for side in _SIDES):
         return []
-    sheets = (book.load_sheet(names[side], header_row=None, dtypes="string").to_polars() for side in _SIDES)
-    columns = (sheet.to_series() if sheet.width else pl.Series(dtype=pl.String) for sheet in sheets)
-    return [column.str.strip_chars().str.to_lowercase() for column in columns]
+    return [sheets[side].to_series().str.strip_chars().str.to_lowercase() for side in _SIDES]

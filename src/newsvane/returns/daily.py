@@ -31,6 +31,8 @@ class DailyReturns:
     calendar: TradingCalendar
     benchmark: str | None
     """SPY, the mean of the other stocks, or None for a lone stock."""
+    open_benchmark: str | None
+    """The same for open-to-close returns. It differs when SPY has no opens."""
     flags: pl.DataFrame
     """`ticker`, `day`, `move`, `finding`, `same_as` (whose quote it equals) and `set_aside`."""
     read: int
@@ -71,11 +73,12 @@ def daily_returns(
         raise InputError(f"No price is above zero and dated on a trading day of {exchange}. Check --exchange.")
     steps = _checked_steps(usable.with_columns(issuer=issuers(usable, "day", handovers)))
     latest = _latest(steps)
-    frame, benchmark = _with_excess(latest.drop("move", "finding", "same_as"))
+    (excess, benchmark), (open_excess, open_benchmark) = _excess(latest, "raw"), _excess(latest, "open_raw")
+    frame = latest.drop("move", "finding", "same_as").with_columns(open_excess=open_excess, excess=excess)
     flags = latest.filter(pl.col("finding").is_not_null()).select(
         "ticker", "day", "move", "finding", "same_as", set_aside=pl.col("finding").is_in(checks.SET_ASIDE)
     )
-    return DailyReturns(frame, calendar, benchmark, flags, prices.height, dropped, handovers)
+    return DailyReturns(frame, calendar, benchmark, open_benchmark, flags, prices.height, dropped, handovers)
 
 
 def issuers(rows: pl.DataFrame, column: str, handovers: pl.DataFrame) -> pl.Series:
@@ -146,19 +149,16 @@ def _latest(steps: pl.DataFrame) -> pl.DataFrame:
     return steps.group_by(keys).agg(*newest).sort("ticker", "session")
 
 
-def _with_excess(frame: pl.DataFrame) -> tuple[pl.DataFrame, str | None]:
+def _excess(frame: pl.DataFrame, column: str) -> tuple[pl.Series, str | None]:
+    """A column of returns less the benchmark's, and which benchmark that is."""
     is_market = (frame["ticker"] == MARKET_TICKER).to_numpy()
-    session = frame["session"].to_numpy()
-    benchmark = None
-    for raw, excess in (("open_raw", "open_excess"), ("raw", "excess")):
-        values = frame[raw].to_numpy()
-        known = np.isfinite(values)
-        has_market = np.isin(session[known & is_market], session[known & ~is_market]).any()
-        members = known & is_market if has_market else known
-        own = np.where(members, values, 0.0)
-        # A stock is never part of its own benchmark. bincount adds in row order, so results repeat exactly.
-        total, count = np.bincount(session, own)[session] - own, np.bincount(session, members)[session] - members
-        beyond = values - total / np.where(count > 0, count, np.nan)
-        frame = frame.with_columns(pl.Series(excess, beyond, nan_to_null=True))
-        benchmark = None if np.isnan(beyond).all() else MARKET_TICKER if has_market else OTHER_STOCKS
-    return frame, benchmark
+    session, values = frame["session"].to_numpy(), frame[column].to_numpy()
+    known = np.isfinite(values)
+    has_market = np.isin(session[known & is_market], session[known & ~is_market]).any()
+    members = known & is_market if has_market else known
+    own = np.where(members, values, 0.0)
+    # A stock is never part of its own benchmark. bincount adds in row order, so results repeat exactly.
+    total, count = np.bincount(session, own)[session] - own, np.bincount(session, members)[session] - members
+    beyond = values - total / np.where(count > 0, count, np.nan)
+    benchmark = None if np.isnan(beyond).all() else MARKET_TICKER if has_market else OTHER_STOCKS
+    return pl.Series(beyond, nan_to_null=True), benchmark

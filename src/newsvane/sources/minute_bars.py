@@ -9,12 +9,12 @@ import numpy as np
 import polars as pl
 
 from newsvane.core.errors import InputError
-from newsvane.core.prices import two_level_columns
+from newsvane.core.prices import owners, two_level_columns, without_copies
 from newsvane.core.reading import Reading
 from newsvane.core.schemas import UTC_TIME, conform
-from newsvane.core.tables import FILE_COLUMN, Source, Table, read_table
-from newsvane.core.times import read_times
-from newsvane.core.universe import TICKER_COLUMNS, ticker_expr
+from newsvane.core.tables import Source, Table, read_table
+from newsvane.core.times import read_times, times_of_day, with_time_of_day
+from newsvane.core.universe import ticker_expr
 from newsvane.sources.alpaca import alpaca_bars
 from newsvane.sources.http import Client, FetchError
 from newsvane.sources.protocol import Window
@@ -75,26 +75,23 @@ def read_minute_bars(source: Source, reading: Reading = Reading()) -> pl.DataFra
     if stacked := two_level_columns(table):
         parts = [_quotes(replace(table, frame=frame), start, pl.lit(symbol)) for symbol, frame in stacked.items()]
     else:
-        column = table.find("ticker", *TICKER_COLUMNS, FILE_COLUMN) or table.require("ticker")
-        tickers = table.frame.select(table.text(column)).to_series()
-        table.refuse(tickers.is_null(), column, "the ticker is missing")
-        parts = [_quotes(table, start, pl.lit(tickers))]
+        parts = [_quotes(table, start, pl.lit(owners(table)))]
     bars = pl.concat(parts).filter(pl.col("close") > 0)
     symbols = bars.select(pl.col("ticker").unique()).with_columns(normal=ticker_expr(pl.col("ticker")))
-    bars = bars.with_columns(pl.col("ticker").replace(symbols["ticker"], symbols["normal"])).sort("ticker", "start")
+    bars = bars.with_columns(pl.col("ticker").replace(symbols["ticker"], symbols["normal"]))
     if bars.is_empty():
         raise InputError(f"{table.origin} holds no minute bars.")
+    bars = without_copies(bars, "start", ("close",), table.origin)
     _refuse_longer_bars(bars, table.origin)
-    return _without_copies(bars, table.origin)
+    return bars
 
 
 def _starts(table: Table) -> pl.Series:
     end = None if table.find("start") else table.find("end", *_END_COLUMNS)
     column = end or table.require("start", *_START_COLUMNS)
     day = table.find("date")
-    if day and table.frame.select(table.text(column).str.contains(r"^\d\d?:").any()).item():
-        joined = table.frame.select(pl.concat_str(table.text(day), table.text(column), separator=" ").alias(column))
-        table = replace(table, frame=joined)
+    if day and times_of_day(replace(table, frame=table.frame.head(_ENOUGH_TO_TELL)), column) is not None:
+        table, column = with_time_of_day(table, day, column)
     times = read_times(table, column, placeholders=False)
     table.refuse(times["precision"].ne_missing("exact"), column, "a minute bar needs a time of day")
     table.refuse(times["published"].dt.truncate("1m") != times["published"], column, "this is not a whole minute")
@@ -115,11 +112,3 @@ def _refuse_longer_bars(bars: pl.DataFrame, origin: str) -> None:
     gaps = bars.select(pl.col("start").diff().dt.total_minutes().filter(same_ticker)).to_series()
     if len(gaps) >= _ENOUGH_TO_TELL and (step := np.gcd.reduce(gaps.unique().to_numpy())) > 1:
         raise InputError(f"{origin} holds bars that are {step} minutes apart. Give one-minute bars.")
-
-
-def _without_copies(bars: pl.DataFrame, origin: str) -> pl.DataFrame:
-    again = pl.all_horizontal(pl.col(name) == pl.col(name).shift() for name in ("ticker", "start"))
-    if (clashes := bars.filter(again, pl.col("close") != pl.col("close").shift())).height:
-        ticker, start = clashes.select("ticker", "start").row(0)
-        raise InputError(f"{origin}: {ticker} has different closes for {start:%Y-%m-%d %H:%M} UTC. Keep one of them.")
-    return bars.remove(again)
