@@ -139,3 +139,22 @@ def test_the_openai_route_has_no_default_address(monkeypatch):
     monkeypatch.delenv("OPENAI_BASE_URL", raising=False)
     with pytest.raises(InputError, match="OPENAI_BASE_URL"):
         make_labeler("openai:local")
+
+
+@pytest.mark.parametrize("provider", ["claude", "claude,batch=true", "openai:local"])
+@pytest.mark.parametrize("status", [401, 400])
+def test_a_key_that_the_server_repeats_is_not_written_out(models, caplog, provider, status):
+    quoted = error(status).body | {"error": {"type": "api_error", "message": "Unknown key stand-in"}}
+    models.respond = lambda items, labels: Reply(quoted, status)
+    reasons = " ".join(make_labeler(provider).label(THREE)["reason"])
+    assert "Unknown key" in reasons
+    assert "stand-in" not in reasons + caplog.text
+
+
+@pytest.mark.parametrize("provider", ["claude", "ollama", "openai:local"])
+def test_the_password_in_a_proxys_address_is_not_written_out(models, monkeypatch, caplog, provider):
+    for variable in ("ANTHROPIC_BASE_URL", "OLLAMA_HOST", "OPENAI_BASE_URL"):
+        monkeypatch.setenv(variable, models.url.replace("://", "://me:opensesame@") + "/nowhere")
+    reasons = " ".join(make_labeler(provider).label(THREE)["reason"])
+    assert "127.0.0.1" in reasons
+    assert "opensesame" not in reasons + caplog.text

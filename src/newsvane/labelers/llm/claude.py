@@ -21,7 +21,16 @@ from newsvane.labelers.llm.batches import collect_batches, submit_batches
 from newsvane.labelers.llm.judge import Judge
 from newsvane.labelers.llm.ledger import Ledger
 from newsvane.labelers.llm.prompt import Prompt, load_prompt
-from newsvane.labelers.llm.provider import FATAL_STATUSES, Halt, PerRequest, Provider, Reply, Workers, in_parallel
+from newsvane.labelers.llm.provider import (
+    FATAL_STATUSES,
+    Halt,
+    PerRequest,
+    Provider,
+    Reply,
+    Workers,
+    excerpt,
+    in_parallel,
+)
 from newsvane.labelers.llm.questions import Request
 from newsvane.labelers.llm.spending import CAUTIOUS_PRICES, PRICES, Budget
 
@@ -80,6 +89,11 @@ class _Claude:
             raise InputError("Claude needs an API key. Set ANTHROPIC_API_KEY, or use a local labeler such as impact.")
         return client
 
+    @property
+    def _host(self) -> str:
+        """The address without any password in it."""
+        return self._client.base_url.netloc.decode()
+
     def collect(self, ledger: Ledger) -> Iterator[Reply]:
         if not ledger.open_batches():
             return
@@ -127,17 +141,17 @@ class _Claude:
             except anthropic.APIStatusError as error:
                 if error.status_code in FATAL_STATUSES:
                     raise
-                return Reply(request.keys, failure=error.message[:300], served=False)
+                return Reply(request.keys, failure=excerpt(error.message), served=False)
 
     def _read_result(self, keys: Sequence[str], receipt: str, result: MessageBatchResult) -> Reply:
         if result.type == "succeeded":
             return self._read_message(keys, result.message, receipt)
-        detail = f": {result.error.error.message[:300]}" if result.type == "errored" else ""
+        detail = f": {excerpt(result.error.error.message)}" if result.type == "errored" else ""
         return Reply(keys, failure=f"batch request {result.type}{detail}", served=False)
 
     def _read_message(self, keys: Sequence[str], message: Message, receipt: str | None = None) -> Reply:
         if not isinstance(message, Message) or message.usage is None:
-            raise Halt(f"{self._client.base_url} does not answer like the Claude API. Check ANTHROPIC_BASE_URL.")
+            raise Halt(f"{self._host} does not answer like the Claude API. Check ANTHROPIC_BASE_URL.")
         tokens = message.usage
         usage = self.budget.charge(
             tokens.input_tokens,
@@ -159,4 +173,4 @@ class _Claude:
         try:
             yield
         except (anthropic.AnthropicError, httpx2.TransportError, json.JSONDecodeError) as error:
-            raise Halt(f"Claude at {self._client.base_url} cannot be used: {str(error)[:300]}") from None
+            raise Halt(f"Claude at {self._host} cannot be used: {excerpt(str(error))}") from None

@@ -1,5 +1,6 @@
 """What a judge needs from a model's server, and the sending of requests side by side."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass, field
@@ -14,6 +15,8 @@ from newsvane.labelers.llm.questions import Request
 MAX_ERRORS_IN_A_ROW = 10
 # A wrong key, an empty account or an unknown model fails every request alike.
 FATAL_STATUSES = (401, 402, 403, 404)
+_KEY_VARIABLES = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "OPENAI_API_KEY")
+_SHORTEST_KEY = 8  # local servers take placeholders such as "x"
 
 PerRequest = Annotated[int, Field(ge=1, le=100)]
 Workers = Annotated[int, Field(ge=1, le=64)]
@@ -45,6 +48,14 @@ class Provider(Protocol):
     def ask(self, requests: Sequence[Request], ledger: Ledger) -> Iterator[Reply]:
         """Replies in any order. The caller stores each before taking the next."""
         ...
+
+
+def excerpt(complaint: str) -> str:
+    """The start of a server's error, fit to store as a row's reason: some servers repeat the key that they refuse."""
+    for variable in _KEY_VARIABLES:
+        if len(key := os.environ.get(variable, "").strip()) >= _SHORTEST_KEY:
+            complaint = complaint.replace(key, f"${variable}")
+    return complaint.strip()[:300]
 
 
 def in_parallel(send: Callable[[Request], Reply], requests: Sequence[Request], workers: int) -> Iterator[Reply]:

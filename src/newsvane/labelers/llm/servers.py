@@ -17,7 +17,7 @@ from newsvane.labelers.llm.answers import reply_schema
 from newsvane.labelers.llm.judge import Judge
 from newsvane.labelers.llm.ledger import Ledger, Usage
 from newsvane.labelers.llm.prompt import Prompt, load_prompt
-from newsvane.labelers.llm.provider import FATAL_STATUSES, Halt, PerRequest, Reply, Workers, in_parallel
+from newsvane.labelers.llm.provider import FATAL_STATUSES, Halt, PerRequest, Reply, Workers, excerpt, in_parallel
 from newsvane.labelers.llm.questions import Request
 from newsvane.sources.http import MAX_REPLY_BYTES, key_from_environment
 
@@ -68,10 +68,10 @@ def openai(
         )
     address = _address(url)
     address = address.copy_with(path="/v1") if address.path == "/" else address
-    key = os.environ.get("OPENAI_API_KEY") and key_from_environment("OPENAI_API_KEY", f"openai:{model}")
-    server = _OpenAI(
-        model, policy, address, context, workers, timeout, {"Authorization": f"Bearer {key}"} if key else {}
-    )
+    headers = {}
+    if os.environ.get("OPENAI_API_KEY"):
+        headers["Authorization"] = f"Bearer {key_from_environment('OPENAI_API_KEY', f'openai:{model}')}"
+    server = _OpenAI(model, policy, address, context, workers, timeout, headers)
     return Judge(server, policy, ["openai"], per_request, cache_dir)
 
 
@@ -129,7 +129,7 @@ class _Server(ABC):
                 if len(content) > MAX_REPLY_BYTES:
                     raise ValueError("reply too large")
         if not reply.is_success:
-            detail = f"HTTP {reply.status_code} {content[:200].decode(errors='replace').strip()}"
+            detail = f"HTTP {reply.status_code} {excerpt(content.decode(errors='replace'))}"
             raise httpx.HTTPStatusError(detail, request=reply.request, response=reply)
         return json.loads(content)
 
