@@ -3,11 +3,13 @@
 import copy
 import json
 import math
+from contextlib import nullcontext
 
 import numpy as np
 import polars as pl
 import pytest
 import torch
+from safetensors.torch import load_file, save_file
 from tokenizers import Tokenizer
 
 from newsvane import InputError
@@ -134,3 +136,38 @@ def test_an_encoder_saved_without_its_tokenizer_is_refused(pretrained, tmp_path)
     pretrained.encoder.save_pretrained(tmp_path)
     with pytest.raises(InputError, match="tokenizer"):
         load_pretrained(str(tmp_path))
+
+
+class Planted:
+    """Unpickling it would make a file."""
+
+    def __init__(self, path):
+        self.path = path
+
+    def __reduce__(self):
+        return open, (str(self.path), "w")
+
+
+def test_an_encoder_whose_weights_hold_code_is_refused(tmp_path):
+    name = toy_encoder(tmp_path)
+    (tmp_path / "model.safetensors").unlink()
+    torch.save({"weight": Planted(tmp_path / "ran")}, tmp_path / "pytorch_model.bin")
+    with pytest.raises(InputError, match="hold code"):
+        load_pretrained(name)
+    assert not (tmp_path / "ran").exists()
+
+
+def test_an_encoder_cannot_choose_a_kernel_to_download(tmp_path, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    name = toy_encoder(tmp_path)
+    config = json.loads((tmp_path / "config.json").read_text()) | {"attn_implementation": "someone/kernel"}
+    (tmp_path / "config.json").write_text(json.dumps(config))
+    assert load_pretrained(name).encoder.config._attn_implementation == "sdpa"
+
+
+@pytest.mark.parametrize(("part", "refused"), [("encoder.", True), ("pooler.", False)])
+def test_an_encoder_is_never_left_partly_random(tmp_path, part, refused):
+    name, file = toy_encoder(tmp_path), tmp_path / "model.safetensors"
+    save_file({key: value.clone() for key, value in load_file(file).items() if not key.startswith(part)}, file)
+    with pytest.raises(InputError, match="no trained weights") if refused else nullcontext():
+        load_pretrained(name)

@@ -1,10 +1,7 @@
-"""Loads a checkpoint's weights and tokenizer without running any code that came with it."""
+"""A classifier's weights, tokenizer and classes, checked to belong together."""
 
 import hashlib
-import os
-import pickle
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,8 +9,9 @@ import torch
 import transformers
 from tokenizers import Tokenizer
 
-from newsvane.core.errors import InputError, NewsvaneError
+from newsvane.core.errors import InputError
 from newsvane.labelers.huggingface.classes import class_directions
+from newsvane.labelers.huggingface.loading import load_network, loading
 
 MAX_PARAMETERS = 500_000_000  # an ONNX file holds at most 2 GB
 MAX_TOKENS = 512
@@ -35,24 +33,17 @@ class Checkpoint:
 
 def load_checkpoint(model: str, revision: str | None, labels: Sequence[str] | None) -> Checkpoint:
     """Unreadable class names are refused before the weights are fetched."""
-    source = {"revision": revision or "main", "trust_remote_code": False}
-    with _loading(model):
+    revision = revision or "main"
+    source = {"revision": revision, "trust_remote_code": False}
+    with loading(model, "Check the name, or give hf:FOLDER of a saved copy."):
         config = transformers.AutoConfig.from_pretrained(model, **source)
         classes = [str(config.id2label[index]) for index in range(config.num_labels)]
         class_directions(model, classes, labels)
         _check_size(model, config)
         tokenizer = transformers.AutoTokenizer.from_pretrained(model, **source)
-        # A checkpoint's own choice of attention could name a kernel to download, so it is overridden.
-        network, report = transformers.AutoModelForSequenceClassification.from_pretrained(
-            model,
-            weights_only=True,
-            dtype=torch.float32,
-            attn_implementation="eager",
-            output_loading_info=True,
-            **source,
-        )
-        if report["missing_keys"]:
-            raise InputError(f"{model} has no trained weights for {min(report['missing_keys'])}. Fine-tune it first.")
+        network, missing = load_network(transformers.AutoModelForSequenceClassification, model, "eager", revision)
+        if missing:
+            raise InputError(f"{model} has no trained weights for {missing[0]}. Fine-tune it first.")
         return Checkpoint(network.eval(), _fitted_tokenizer(model, tokenizer, config), classes)
 
 
@@ -80,20 +71,3 @@ def _fitted_tokenizer(model: str, loaded: Any, config: Any) -> Tokenizer:
     positions = getattr(config, "max_position_embeddings", MAX_TOKENS + 2) - 2  # RoBERTa reserves two
     tokenizer.enable_truncation(min(MAX_TOKENS, loaded.model_max_length, positions))
     return tokenizer
-
-
-@contextmanager
-def _loading(model: str) -> Iterator[None]:
-    # For pickled weights such as FinBERT's, transformers would also ask the hub for a converted copy and fetch it.
-    os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    try:
-        yield
-    except NewsvaneError:
-        raise
-    except pickle.UnpicklingError:
-        raise InputError(f"The weights of {model} are damaged, or hold code, which is never run.") from None
-    except Exception as error:  # four libraries read these files, each with errors of its own
-        cause = str(error).strip().split("\n")[0][:300]
-        raise InputError(f"Cannot load {model}: {cause} Check the name, or give hf:FOLDER of a saved copy.") from error

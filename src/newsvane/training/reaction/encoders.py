@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import torch
-from safetensors import SafetensorError
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 from transformers.initialization import no_init_weights
-from transformers.utils import logging
 
 from newsvane.core.errors import InputError
+from newsvane.labelers.huggingface.loading import load_network, loading
 from newsvane.training.reaction.passages import SECTIONS
 
 
@@ -28,16 +27,11 @@ class Pretrained:
 
 
 def load_pretrained(name: str) -> Pretrained:
-    logging.set_verbosity_error()  # a checkpoint's unused prediction head is no news
-    logging.disable_progress_bar()
-    try:
+    with loading(name, "Give --encoder a Hugging Face model or a folder that holds one."):
         tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-        encoder = AutoModel.from_pretrained(name, trust_remote_code=False, weights_only=True, dtype=torch.float32)
-    except (OSError, ValueError, SafetensorError) as error:
-        raise InputError(
-            f"Cannot load the encoder {name!r}. Give --encoder a Hugging Face model or a folder that holds one."
-            f" ({str(error).splitlines()[0]})"
-        ) from None
+        encoder, missing = load_network(AutoModel, name, attention=None)
+    if needed := [key for key in missing if not key.startswith("pooler.")]:  # the pooler is never used
+        raise InputError(f"{name} has no trained weights for {needed[0]}. Give --encoder a whole checkpoint.")
     if encoder.config.is_encoder_decoder:
         raise InputError(f"{name} has a decoder too. Give --encoder a text encoder such as BERT or ModernBERT.")
     # Without its files a tokenizer may load all the same, and read every word as unknown.
