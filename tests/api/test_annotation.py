@@ -56,3 +56,12 @@ def test_the_command_reads_answers_from_standard_input(cli, tmp_path):
     done = cli("annotate", "news.csv", "--out", "mine.csv", "--sample", 3, input="p\nnegative\n")
     assert (done.returncode, "1 to go" in done.stderr) == (0, True)
     assert pl.read_csv(tmp_path / "mine.csv")["annotation"].to_list() == ["positive", "negative"]
+
+
+def test_annotating_an_annotation_keeps_the_first_row_numbers(tmp_path):
+    answer(tmp_path / "first.csv", "+++")
+    for keys in ("-", "00"):
+        answer(tmp_path / "second.csv", keys, source=tmp_path / "first.csv", into="again")
+    saved = pl.read_csv(tmp_path / "second.csv")
+    assert saved["again"].to_list() == ["negative", "neutral", "neutral"]
+    assert [int(headline.split()[-1]) for headline in saved["headline"]] == saved["input_row"].to_list()

@@ -69,7 +69,9 @@ def annotate(
     if out.resolve() == Path(table.origin).resolve():
         raise InputError(f"{out} is the input. Write the annotations to another file.")
     pairs = read_pairs(table)
-    answers = _earlier_answers(out, into, pairs, reading)
+    # A second reader's input already has the first one's row numbers.
+    row_column = f"{into}.{ROW_COLUMN}" if ROW_COLUMN in table.frame.columns else ROW_COLUMN
+    answers = _earlier_answers(out, row_column, into, pairs, reading)
     drawn = _draw(pairs, sample, seed, universe, reading)
     waiting = [row for row in reversed(drawn) if row not in answers]
     while waiting:
@@ -81,7 +83,7 @@ def annotate(
         elif last := [row for row in answers if row in drawn][-1:]:
             waiting += last
             del answers[last[0]]
-        _save(table, answers, into, out)
+        _save(table, answers, row_column, into, out)
     skipped = sum(answer is None for answer in answers.values())
     return Annotation(out, len(answers) - skipped, skipped, len(waiting))
 
@@ -110,15 +112,17 @@ def _choose(ask: Callable[[str], str], shown: str) -> str:
     return _CHOICES[key]
 
 
-def _earlier_answers(out: Path, into: str, pairs: pl.DataFrame, reading: Reading) -> dict[int, str | None]:
+def _earlier_answers(
+    out: Path, row_column: str, into: str, pairs: pl.DataFrame, reading: Reading
+) -> dict[int, str | None]:
     """The answers in `out`, which must be about these very rows: anything else would be overwritten."""
     if not out.exists():
         return {}
     saved = read_table(out, Reading(columns=reading.columns))
-    if {ROW_COLUMN, into} <= set(saved.frame.columns):
+    if {row_column, into} <= set(saved.frame.columns):
         answers = saved.frame.select(saved.text(into)).to_series()
         rows = read_pairs(saved).with_columns(
-            row=saved.numbers(ROW_COLUMN).cast(pl.UInt32, strict=False), answer=answers
+            row=saved.numbers(row_column).cast(pl.UInt32, strict=False), answer=answers
         )
         if rows.join(pairs, on=["row", "ticker", "headline"], how="anti").is_empty():
             return dict(rows.select("row", "answer").iter_rows())
@@ -127,6 +131,6 @@ def _earlier_answers(out: Path, into: str, pairs: pl.DataFrame, reading: Reading
     )
 
 
-def _save(table: Table, answers: dict[int, str | None], into: str, out: Path) -> None:
-    rows = pl.Series(ROW_COLUMN, list(answers), pl.UInt32)
+def _save(table: Table, answers: dict[int, str | None], row_column: str, into: str, out: Path) -> None:
+    rows = pl.Series(row_column, list(answers), pl.UInt32)
     write_table(table.frame[rows].with_columns(rows, pl.Series(into, list(answers.values()), pl.String)), out)

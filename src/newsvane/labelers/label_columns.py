@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import polars as pl
 
+from newsvane.core.schemas import DIRECTIONS
 from newsvane.core.tables import Table, column_key
 from newsvane.labelers.codes import CODES
 
@@ -24,11 +25,13 @@ _MEANINGS |= {code.lower(): label or NOT_RELEVANT for code, label in CODES.selec
 def read_labels(table: Table, columns: Mapping[str, str]) -> pl.DataFrame:
     """Each named column under its key, as a direction or as NOT_RELEVANT, FAILED or BLANK."""
     words = {key: _words(table, column) for key, column in columns.items()}
-    signed = any((values == "-1").any() for values in words.values())
+    signed = any(values.is_in(["-1", "-"]).any() for values in words.values())
     answers = {}
     for key, column in columns.items():
         labels = words[key].replace_strict(_MEANINGS, default=None)
         table.refuse(labels.is_null(), column, "a label is positive, negative, neutral, 1, -1, 0 or blank")
+        if (labels.is_in(DIRECTIONS) & ~words[key].is_in(["+", "-", "0"])).any():
+            table.refuse(words[key] == "-", column, "a dash could mean negative or no label. Use a word or a blank")
         if not signed:
             table.refuse(words[key] == "0", column, "with no -1 in sight, 0 could mean neutral or negative. Use words")
         if status := sibling(table, column, "status"):
