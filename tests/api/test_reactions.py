@@ -50,6 +50,14 @@ def test_a_project_trains_on_its_news_and_its_brief_is_ranked_by_impact(project,
     assert rows["p_impact_1d"].is_null().equals(rows["status"] != "scored", check_names=False)
 
 
+def test_predict_picks_a_projects_events_as_training_did(project, quick):
+    project.import_("headlines", HEADLINES)
+    project.run(offline=True, labelers=["vader", EveryHeadline()])
+    assert newsvane("train", "reaction", "--out", "reaction", "--labeler", "every", *quick).exit_code == 0
+    assert "not a catalyst" in newsvane("predict", "--labeler", "vader").stdout
+    assert "not a catalyst" not in newsvane("predict").stdout
+
+
 def test_a_project_trains_on_its_filings(project, quick):
     project.import_("filings", as_filings(HEADLINES))
     result = newsvane("train", "reaction", "--on", "filings", "--out", "reaction", *quick)

@@ -21,7 +21,7 @@ from newsvane.gate.relevance import run_gate
 from newsvane.gate.repeats import mark_repeats
 from newsvane.labelers.catalog import make_labeler
 from newsvane.labelers.pipeline import label_mentions
-from newsvane.labelers.protocol import Labeler
+from newsvane.labelers.protocol import Labeler, name_of
 from newsvane.returns.daily import MARKET_TICKER
 from newsvane.returns.history import Market
 from newsvane.sources.edgar.saved import holds_filings, read_filings
@@ -126,8 +126,9 @@ def predict(
     card, kind = trained.card, _kind_of(source, reading)
     if kind not in (None, card.kind):
         raise InputError(f"This model was trained on {card.kind}, and was given {kind}. Give it {card.kind}.")
-    if labeler is None and source is not None and card.kind == "news":
-        labeler = _remembered(card.labeler)
+    if labeler is None and card.kind == "news":
+        # A project's labels are only read, so any labeler's will do.
+        labeler = card.labeler if source is None else _remembered(card.labeler)
     request = _Request(source, prices, minute_bars, universe, reading, project)
     material = _gather(request, card.kind, labeler, card.exchange, card.benchmark)
     forecasts = forecast(trained, material.events, material.market)
@@ -156,14 +157,13 @@ def _kind_of(source: Source | None, reading: Reading) -> str | None:
 def _gather(
     request: _Request, kind: str, labeler: str | Labeler | None, exchange: str | None, benchmark: str
 ) -> _Material:
-    reading, other = request.reading, request.reading.for_other_file()
-    given = request.universe
+    reading = request.reading
     market = Market(
         prices=None if request.prices is None else read_prices(request.prices, reading),
         bars=None if request.minute_bars is None else read_minute_bars(request.minute_bars, reading),
         exchange=exchange or DEFAULT_EXCHANGE,
         benchmark=benchmark,
-        universe=given if given is None or isinstance(given, Universe) else read_universe(given, other),
+        universe=None if request.universe is None else read_universe(request.universe, reading),
     )
     if request.source is None:
         return _from_project(open_project(request.project), kind, labeler, market, exchange)
@@ -191,7 +191,7 @@ def _from_project(
     if kind == "filings":
         filings = project.table("filings")
         return _Material(filings, filing_events(filings, market.exchange), market)
-    name = labeler.info.name if isinstance(labeler, Labeler) else labeler or project.labelers[0]
+    name = name_of(labeler or project.labelers[0])
     rows = project.mentions(name)
     return _Material(rows, news_events(rows, market.exchange), market, name)
 
