@@ -14,6 +14,7 @@ test: .venv/dev-installed
 	$(BIN)/lint-imports --no-logo
 	$(BIN)/mypy
 	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist loadfile
+	.ci/check-install
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
