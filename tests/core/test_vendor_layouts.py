@@ -163,6 +163,7 @@ def test_a_file_named_for_another_stock_is_not_the_lone_one(saved):
         ("ticker,date,close,px\nA,2024-03-05,1,2\n", {"price": "px"}, "--column close=px"),
         ("ticker,date,close,split factor\nA,2024-03-05,9,4\nA,2024-03-06,4,4\n", {}, "cumulative"),
         ("ticker,date,close\nA,1709478000,1\nA,1709564400,2\n", {}, "Sunday"),
+        ("date,A\n2024-04-03,1\n2024-05-03,1\n2024-06-03,1\n13/03/2024,1\n", {}, "swapped day and month"),
         ("date,permno,value\n2024-03-05,14593,170\n", {}, "no close column"),
     ],
 )

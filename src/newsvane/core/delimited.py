@@ -12,11 +12,10 @@ from newsvane.core import limits
 from newsvane.core.headers import SAMPLE_CHARACTERS, find_layout
 
 
-def read_delimited(stream: IO[bytes], encoding: str) -> Iterator[pl.DataFrame]:
+def read_delimited(text: IO[str]) -> Iterator[pl.DataFrame]:
     import pyarrow as pa
     from pyarrow import csv as arrow_csv
 
-    text = io.TextIOWrapper(stream, encoding, newline="")
     sample = text.read(SAMPLE_CHARACTERS)
     if "\x00" in sample:
         raise UnicodeError

@@ -34,7 +34,7 @@ def read_parts(path: Path, encoding: str) -> Iterator[pl.DataFrame]:
         raise InputError(f"{path}: there is no such file.")
     try:
         with _open(path) as stream:
-            for frame in reader(stream, "utf-8-sig" if encoding.lower() in ("utf-8", "utf8") else encoding):
+            for frame in reader(stream, encoding):
                 yield renamed(frame, literal_name)
     except UnicodeError:
         raise InputError(
@@ -135,9 +135,18 @@ def has_fixed_offset(dtype: Any) -> bool:
     return ":" in str(getattr(dtype, "tz", None))
 
 
+def _decoded(
+    reader: Callable[[IO[str]], Iterator[pl.DataFrame]], stream: IO[bytes], encoding: str
+) -> Iterator[pl.DataFrame]:
+    with io.TextIOWrapper(
+        stream, "utf-8-sig" if encoding.lower() in ("utf-8", "utf8") else encoding, newline=""
+    ) as text:
+        yield from reader(text)
+
+
 _READERS: dict[str, Callable[[IO[bytes], str], Iterator[pl.DataFrame]]] = {
-    **dict.fromkeys((".csv", ".tsv", ".txt", ".tab"), read_delimited),
-    **dict.fromkeys((".jsonl", ".ndjson", ".json"), partial(read_json, part_rows=PART_ROWS)),
+    **dict.fromkeys((".csv", ".tsv", ".txt", ".tab"), partial(_decoded, read_delimited)),
+    **dict.fromkeys((".jsonl", ".ndjson", ".json"), partial(_decoded, partial(read_json, part_rows=PART_ROWS))),
     **dict.fromkeys((".parquet", ".pq"), _parquet),
     **dict.fromkeys((".xlsx", ".xlsm"), _workbook),
 }

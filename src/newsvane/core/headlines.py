@@ -6,7 +6,7 @@ from datetime import timedelta
 import polars as pl
 
 from newsvane.core.errors import InputError
-from newsvane.core.formats import FILE_COLUMN
+from newsvane.core.formats import FILE_COLUMN, PART_ROWS
 from newsvane.core.limits import MAX_HEADLINE_CHARACTERS
 from newsvane.core.reading import Reading
 from newsvane.core.schemas import HEADLINES, UTC_TIME, conform
@@ -36,7 +36,8 @@ def read_headlines(
     With `need_times`, a time column must exist and its zone must be known. Undated rows have a null `published`.
     """
     table = read_table(source, reading) if not isinstance(source, Table) else source
-    rows = read_pairs(table, need_text)
+    # Cleaning text makes several copies of it, so a part at a time takes far less memory.
+    rows = pl.concat(read_pairs(part, need_text) for part in table.parts(PART_ROWS))
     times = read_published(table, need_times)
     return conform(rows if times is None else rows.hstack(times), HEADLINES)
 

@@ -12,15 +12,14 @@ from newsvane.core import limits
 from newsvane.core.headers import SAMPLE_CHARACTERS, usual_names_in
 
 
-def read_json(stream: IO[bytes], encoding: str, part_rows: int) -> Iterator[pl.DataFrame]:
-    text = io.TextIOWrapper(stream, encoding)
+def read_json(text: IO[str], part_rows: int) -> Iterator[pl.DataFrame]:
     is_document = _is_one_document(text.read(SAMPLE_CHARACTERS))
     text.seek(0)
     lines = _document_as_lines(text) if is_document else iter(lambda: text.readline(limits.MAX_RECORD_BYTES), "")
     while part := list(islice(map(_whole_line, lines), part_rows)):
-        records = list(filter(str.strip, part))
+        records = list(filter(None, map(str.strip, part)))
         try:
-            frame = pl.read_ndjson(io.StringIO("".join(records)), infer_schema_length=None)
+            frame = pl.read_ndjson(io.StringIO("\n".join(records)), infer_schema_length=None)
         except pl.exceptions.PolarsError:
             frame = None
         # Fields of mixed types, and `{}`, fit no column type.
@@ -31,7 +30,7 @@ def read_json(stream: IO[bytes], encoding: str, part_rows: int) -> Iterator[pl.D
 
 def _is_one_document(sample: str) -> bool:
     """An array, an indented object or a single line."""
-    first, _, rest = sample.strip().partition("\n")
+    first, _, rest = sample.strip().replace("\r", "\n").partition("\n")
     return first.startswith("[") or (first.startswith("{") and not (rest and first.rstrip().endswith("}")))
 
 
@@ -46,7 +45,7 @@ def _document_as_lines(text: IO[str]) -> Iterator[str]:
         raise ValueError(f"this is neither one JSON document nor one JSON object to a line ({error}).") from None
     if whole[end:].strip():
         return io.StringIO(whole)
-    return (json.dumps(record) + "\n" for record in _records_in(document))
+    return (json.dumps(record) for record in _records_in(document))
 
 
 def _records_in(document: Any) -> list[Any]:

@@ -89,6 +89,7 @@ def _numeric_stamps(text: pl.Series) -> pl.DataFrame:
 def _written_stamps(table: Table, column: str, text: pl.Series) -> pl.DataFrame:
     fields = pl.concat(_fields(part.to_series()) for part in text.to_frame().iter_slices(PART_ROWS))
     spellings = fields["day"].drop_nulls().unique().to_list()
+    _refuse_half_converted(table, column, fields["day"], spellings)
     order = table.reading.date_order or _date_order(table, column, fields["day"], spellings)
     days = {spelling: _parse_day(spelling, order) for spelling in spellings}
     day = pl.col("day").replace_strict(days, default=None, return_dtype=pl.Date).cast(pl.Datetime("us"))
@@ -110,6 +111,15 @@ def _fields(text: pl.Series) -> pl.DataFrame:
     return groups.select(
         "day", "zone", timed=hour.is_not_null(), since_midnight=pl.when(possible).then(pl.duration(microseconds=micros))
     )
+
+
+def _refuse_half_converted(table: Table, column: str, days: pl.Series, spellings: list[str]) -> None:
+    """Excel in the wrong locale swaps day and month where it can, and leaves the dates after the 12th as text."""
+    converted = [day for day in spellings if re.fullmatch(r"\d{4}-\d\d-\d\d", day)]
+    left = [max(int(match[1]), int(match[2])) for match in map(_NUMERIC_DAY.fullmatch, spellings) if match]
+    if len(converted) > 2 and left and max(int(day[-2:]) for day in converted) <= 12 < min(left):
+        problem = "a spreadsheet seems to have swapped day and month up to the 12th. Use the file as it was downloaded"
+        table.refuse(days.is_in(converted), column, problem)
 
 
 def _date_order(table: Table, column: str, days: pl.Series, spellings: list[str]) -> str:

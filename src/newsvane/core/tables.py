@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias, Union
@@ -36,6 +36,11 @@ class Table:
     reading: Reading = Reading()
     first_row: int = 0
     """Position of the first row in the whole input, when this is a part of it."""
+
+    def parts(self, rows: int) -> Iterator["Table"]:
+        """The table in slices that know their place. There is always at least one."""
+        for start in range(0, max(self.frame.height, 1), rows):
+            yield replace(self, frame=self.frame.slice(start, rows), first_row=self.first_row + start)
 
     def find(self, role: str, *usual_names: str) -> str | None:
         """The column that plays a role: the one that the user named, else the first with a usual name."""

@@ -160,8 +160,9 @@ def read_universe(
     if isinstance(source, list):
         source = pl.DataFrame({"ticker": list(map(str, source))}, {"ticker": pl.String})
     table = _with_header(read_table(source, reading.for_other_file()))
+    column = table.require("ticker", *TICKER_COLUMNS)
     rows = table.frame.select(
-        ticker=ticker_expr(pl.col(table.require("ticker", *TICKER_COLUMNS))),
+        ticker=ticker_expr(table.text(column)),
         name=clean_text(table.text(table.find("name", *NAME_COLUMNS, "title"))),
         synonyms=clean_text(table.text(table.find("synonyms", "aliases", "alias", "synonym", "other names"))),
         sector=table.text(table.find("sector", "gics sector", "industry")),
@@ -169,10 +170,12 @@ def read_universe(
         valid_from=_optional_dates(table, "valid from", "from", "start date"),
         valid_to=_optional_dates(table, "valid to", "to", "until", "end date"),
     )
-    table.refuse(rows["ticker"].is_null(), table.require("ticker", *TICKER_COLUMNS), "the ticker is missing")
+    table.refuse(rows["ticker"].is_null(), column, "the ticker is missing")
     rows = _without_symbols_as_names(rows) if need_names else rows
-    nameless = rows.filter(pl.col("name").is_null())["ticker"]
-    looked_up = {company.ticker: company.name for company in Universe.known(nameless if need_names else ()).companies}
+    nameless = rows.filter(pl.col("name").is_null() & need_names)["ticker"]
+    if unknown := [ticker for ticker in nameless if not is_known(ticker)]:
+        raise InputError(f"{table.origin}: no company name is known for {some(unknown, 8)}. Give it in a name column.")
+    looked_up = {ticker: _listed()[ticker].name for ticker in nameless}
     companies = [
         Company(ticker, name or looked_up.get(ticker, ticker), _split(synonyms), *others)
         for ticker, name, synonyms, *others in rows.unique(maintain_order=True).iter_rows()
@@ -208,7 +211,7 @@ def _with_header(table: Table) -> Table:
     # In capitals, with no other column, these are Symbotic and TIC Solutions.
     if not is_list or (has_header and (has_header not in ("SYM", "TIC", "RIC") or "ticker" in table.reading.columns)):
         return table
-    below = frame.select(table.text(frame.columns[0])).to_series() if frame.width else ()
+    below = table.texts(frame.columns[0]) if frame.width else ()
     return replace(table, frame=pl.DataFrame({"ticker": [*frame.columns, *below]}, {"ticker": pl.String}))
 
 

@@ -65,7 +65,8 @@ def _of_prediction(name: str, signal: SignalAudit) -> _Lines:
     yield _Can(f"{name} predicted {test.horizon} returns in this sample, {side}: {interval(test.spread)}.")
     yield _Cannot(f"That {name} pays after costs above {size(signal.cost.break_even)} a round trip, or at any scale.")
     yield _Cannot("That the prediction is not slowly wandering drift, or opening prints pushed toward the news.")
-    others = {each.name: each.verdict for each in signal.robustness if each.verdict and each.kind != "alignment"}
+    tests = [each for each in signal.robustness if each.kind != "alignment" and not (each.kind == "gate" and each.flag)]
+    others = {each.name: each.verdict for each in tests if each.verdict}
     lost = [name for name, other in others.items() if not other.reason and other.direction != test.direction]
     if lost:
         yield _Cannot(f"That the prediction of {name} holds throughout. It does not show in: {'; '.join(lost)}.")

@@ -14,12 +14,11 @@ from newsvane.evidence.pairs import Pairing
 from newsvane.evidence.placebos import Placebo
 from newsvane.evidence.quality import Stamps
 from newsvane.evidence.slices import SliceGrid
-from newsvane.reports.figures import ACCENT, INK, MUTED, NEGATIVE, PALETTE, POSITIVE, RULE, drawing, to_svg
+from newsvane.reports.figures import ACCENT, INK, MUTED, NEGATIVE, PALETTE, POSITIVE, RULE, drawing, shortened, to_svg
 from newsvane.returns.daily import HORIZONS
 
 _BP = 10_000
 _BAR = "#aebccb"
-_LABEL_LENGTH = 24
 
 
 def hours(stamps: Stamps) -> Markup:
@@ -66,11 +65,7 @@ def _intervals(axes: Axes, series: Mapping[str, Sequence[Estimate]], scale: floa
         axes.vlines(places, low, high, colour, linewidth=1.6)
         dots += axes.plot(places, value, "o", color=colour, markersize=4.5)
         axes.set_xlim(-0.5, len(estimates) - 0.5)
-    axes.figure.legend(dots, map(_short, series), loc="outside upper right", ncols=min(len(series), 3))
-
-
-def _short(name: str) -> str:
-    return name if len(name) <= _LABEL_LENGTH else f"{name[: _LABEL_LENGTH - 1]}…"
+    axes.figure.legend(dots, map(shortened, series), loc="outside upper right", ncols=min(len(series), 3))
 
 
 def correlations(signal: SignalAudit) -> Markup:
@@ -94,7 +89,7 @@ def swallowed(pairs: Sequence[Pairing]) -> Markup:
                 np.arange(len(pairs)) + 0.36 * (side - 0.5), counts[:, side], 0.34, color=colour, label=name
             )
             axes.bar_label(bars, fmt="{:,.0f}", padding=3)
-        axes.set_yticks(range(len(pairs)), [_short(pair.window) for pair in pairs])
+        axes.set_yticks(range(len(pairs)), [shortened(pair.window) for pair in pairs])
         axes.set(xlim=(0, 1.15 * max(counts.max(), 1)), xlabel="Headlines called neutral")
         axes.invert_yaxis()
         figure.legend(loc="outside upper right", ncols=2)

@@ -4,15 +4,19 @@ import math
 import textwrap
 from collections.abc import Iterator
 
+from newsvane.core.text import some
 from newsvane.evidence.battery import Findings, SignalAudit
 from newsvane.evidence.funnel import FAILED
 from newsvane.evidence.intervals import Estimate
+from newsvane.evidence.quality import PriceChecks
 from newsvane.evidence.trials import Standing
 from newsvane.reports.pages import basis_points, count, percent
-from newsvane.returns.daily import HORIZONS, MARKET_TICKER
+from newsvane.returns.checks import OPENS_ARE_CLOSES, OPENS_REBASED
+from newsvane.returns.daily import CLOSED, HORIZONS, MARKET_TICKER
 
 _LOW_COVERAGE = 0.9
 _BENCHMARK_GAP = 0.05
+_CLOSED_SHARE = 0.05  # above the holidays in a table of all weekdays
 _WIDTH = 100
 
 _HEADLINES = {
@@ -97,22 +101,41 @@ def cautions(findings: Findings) -> Iterator[str]:
             f"The time zone may be wrong: headlines run about {abs(shift)} hours {'earlier' if shift < 0 else 'later'} "
             f"than a working day in {stamps.zone}, {risk}. Check --timezone."
         )
+    yield from _price_cautions(prices)
+    for name, signal in findings.signals.items():
+        yield from (f"{name}: {caution}" for caution in _signal_cautions(signal, prices))
+
+
+def _price_cautions(prices: PriceChecks) -> Iterator[str]:
+    if (closed := prices.dropped.get(CLOSED, 0)) > _CLOSED_SHARE * prices.read:
+        yield (
+            f"{percent(closed / prices.read)} of price rows are not on a trading day and are left out. "
+            "Check their dates, --date-order and --exchange."
+        )
     if prices.opens_copy_closes:
         yield "Nearly every open equals the previous close, so “tradable” holds the overnight move and can mislead."
     if prices.set_aside:
         yield f"Price checks set aside {count(prices.set_aside)} suspect value(s). Returns that need them are missing."
-    for name, signal in findings.signals.items():
-        yield from (f"{name}: {caution}" for caution in _signal_cautions(signal, prices.benchmark))
+    for finding in (OPENS_ARE_CLOSES, OPENS_REBASED):
+        if tickers := [flag["ticker"] for flag in prices.flags if flag["finding"] == finding]:
+            yield f"The opens of {some(tickers)} are not used: {finding}."
 
 
-def _coverage_cautions(signal: SignalAudit, benchmark: str | None) -> Iterator[str]:
+def _coverage_cautions(signal: SignalAudit, prices: PriceChecks) -> Iterator[str]:
     horizon = "tradable" if signal.test.horizon == "tradable" else "second"
     coverage, raw_coverage = signal.spread(horizon).coverage, signal.spread(horizon, "raw").coverage
+    benchmark = prices.open_benchmark if horizon == "tradable" else prices.benchmark
     source, fix = "the other stocks have", f"Add {MARKET_TICKER} to the prices."
-    if benchmark == MARKET_TICKER:
-        source = f"the benchmark, {benchmark}, has"
+    if prices.benchmark == MARKET_TICKER:
+        source = f"the benchmark, {MARKET_TICKER}, has"
         fix = "Extend its prices to the dates of the news, or remove it to measure against the other stocks."
-    if signal.test.basis == "raw" and benchmark is None:
+    if prices.benchmark == MARKET_TICKER != benchmark:
+        instead = f"is measured against the {benchmark}" if benchmark else "has nothing to be measured against"
+        yield f"{MARKET_TICKER} has no opens, so “tradable” {instead}."
+        source, fix = "the benchmark has", f"Add {MARKET_TICKER}'s opens to the prices."
+    if not signal.spread("same", "raw").coverage:
+        yield "no news has prices on two trading days in a row. Are the prices daily?"
+    elif signal.test.basis == "raw" and prices.benchmark is None:
         yield "judged on raw returns, since there is no SPY and no other stock to measure against."
     elif signal.test.basis == "raw":
         yield "judged on raw returns, since there is nothing to measure these stocks against on the dates of the news."
@@ -122,8 +145,8 @@ def _coverage_cautions(signal: SignalAudit, benchmark: str | None) -> Iterator[s
         yield f"{percent(raw_coverage - coverage)} of ticker-days are lost because {source} no return that day. {fix}"
 
 
-def _signal_cautions(signal: SignalAudit, benchmark: str | None) -> Iterator[str]:
-    yield from _coverage_cautions(signal, benchmark)
+def _signal_cautions(signal: SignalAudit, prices: PriceChecks) -> Iterator[str]:
+    yield from _coverage_cautions(signal, prices)
     if signal.test.horizon != "tradable":
         yield f"the prices have no opens, so “{signal.test.horizon}” stands in for the tradable session."
     if failed := signal.rows.dropped.get(FAILED):

@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 INK, MUTED, RULE = "#1c2530", "#5d6b7a", "#d9dfe6"
 ACCENT, POSITIVE, NEGATIVE = "#1f5fa8", "#1a7f55", "#b93a32"
 PALETTE = (ACCENT, "#d07a12", POSITIVE, "#8552a8", NEGATIVE, "#2b95a3", MUTED)
+_LABEL_LENGTH = 26
 
 _STYLE: dict[Any, Any] = {
     "axes.edgecolor": MUTED,
@@ -40,6 +41,11 @@ def drawing(width: float = 5.0, height: float = 3.0) -> Iterator[Figure]:
     """A figure in the house style, in inches. Call `to_svg` inside the block. Five inches stay legible on a phone."""
     with matplotlib.rc_context(_STYLE):
         yield Figure(figsize=(width, height), layout="constrained")
+
+
+def shortened(label: str) -> str:
+    """A user's name for something, cut so that it leaves room for the chart."""
+    return label if len(label) <= _LABEL_LENGTH else f"{label[: _LABEL_LENGTH - 1]}…"
 
 
 def to_svg(figure: Figure, description: str) -> Markup:

@@ -8,13 +8,12 @@ from markupsafe import Markup
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from newsvane.reports.figures import ACCENT, MUTED, NEGATIVE, PALETTE, POSITIVE, RULE, drawing, to_svg
+from newsvane.reports.figures import ACCENT, MUTED, NEGATIVE, PALETTE, POSITIVE, RULE, drawing, shortened, to_svg
 from newsvane.studies.text.recipe import PERIODS
 from newsvane.studies.text.scoring import Scorer
 from newsvane.studies.text.topics import Topics
 
 _PERIOD_COLOURS = dict(zip(PERIODS, (MUTED, PALETTE[1], ACCENT), strict=True))
-_LABEL_LENGTH = 26
 
 
 def edge_chart(scorers: Mapping[str, Scorer]) -> Markup:
@@ -26,7 +25,7 @@ def edge_chart(scorers: Mapping[str, Scorer]) -> Markup:
             axes.hlines(rows, [100 * edge.low for edge in edges], [100 * edge.high for edge in edges], color=colour)
             axes.plot([100 * edge.estimate for edge in edges], rows, "o", color=colour, markersize=4, label=period)
         axes.axvline(0, color=RULE, zorder=0)
-        axes.set_yticks(range(len(scorers)), [_shortened(name) for name in scorers])
+        axes.set_yticks(range(len(scorers)), [shortened(name) for name in scorers])
         axes.set(xlabel="Precision less the base rate, points", ylim=(len(scorers) - 0.5, -0.5))
         figure.legend(loc="outside upper right", ncols=3)
         return to_svg(figure, "Each scorer's edge in each period, with 95% intervals")
@@ -43,7 +42,7 @@ def entries_chart(entries: pl.DataFrame, each_side: int = 12) -> Markup:
             MUTED if name else POSITIVE if up else NEGATIVE for name, up in shown.select("is_name", weight > 0).rows()
         ]
         axes.barh(range(shown.height), shown["weight"].to_numpy(), color=colours)
-        axes.set_yticks(range(shown.height), [_shortened(term) for term in shown["term"]])
+        axes.set_yticks(range(shown.height), [shortened(term) for term in shown["term"]])
         axes.set(xlabel="Weight; names in grey", ylim=(shown.height, -1))
         return to_svg(figure, "The lexicon's strongest entries on each side")
 
@@ -83,12 +82,8 @@ def shares_chart(topics: Topics) -> Markup:
             axes.barh(
                 rows + offset, [topic.shares[period] for topic in topics.topics], 0.26, color=colour, label=period
             )
-        axes.set_yticks(rows, [_shortened(f"{topic.topic} {', '.join(topic.words[:3])}") for topic in topics.topics])
+        axes.set_yticks(rows, [shortened(f"{topic.topic} {', '.join(topic.words[:3])}") for topic in topics.topics])
         axes.set(xlabel="Share of ticker-days", ylim=(len(rows) - 0.4, -0.6))
         axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
         figure.legend(loc="outside upper right", ncols=3)
         return to_svg(figure, "Each topic's share of the ticker-days in each period")
-
-
-def _shortened(text: str) -> str:
-    return text if len(text) <= _LABEL_LENGTH else f"{text[: _LABEL_LENGTH - 1]}…"

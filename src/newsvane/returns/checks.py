@@ -8,11 +8,14 @@ SWAPPED = "spike that reverses and equals another ticker's close"
 UNADJUSTED_SPLIT = "looks like an unadjusted split"
 LARGE_MOVE = "move beyond 30%"
 LARGE_SESSION = "move beyond 30% from open to close"
-SET_ASIDE = (SWAPPED, UNADJUSTED_SPLIT)
+OPENS_ARE_CLOSES = "every open equals its close"
+OPENS_REBASED = "all opens seem to be on another basis than the closes"
+SET_ASIDE = (SWAPPED, UNADJUSTED_SPLIT, OPENS_ARE_CLOSES, OPENS_REBASED)
 
 REVIEW_BEYOND = 0.30
 _SPIKE = math.log(1.2)
 _SMALLEST_VISIBLE_SPLIT = math.log(1.15)
+_FEWEST_OPENS = 30
 
 
 def swapped_quotes(steps: pl.DataFrame) -> pl.Series:
@@ -35,6 +38,25 @@ def swapped_quotes(steps: pl.DataFrame) -> pl.Series:
 def _quotes(rows: pl.DataFrame) -> pl.DataFrame:
     long = rows.unpivot(["close", "adj_close"], index=["at", "ticker", "day"], value_name="quote")
     return long.with_columns(pl.col("quote").round_sig_figs(6))
+
+
+def unusable_opens(steps: pl.DataFrame) -> pl.DataFrame:
+    """The tickers whose opens cannot be used, each with its `fault` and its usual open-to-close move, `by`.
+
+    An unadjusted open beside an adjusted close shows as a jump nearly every night, which the session then undoes.
+    """
+    session = (pl.col("close") / pl.col("open")).log()
+    night = pl.col("growth").log() - session
+    one_sided = (night.sign().mean().abs() > 0.8) & (session.sign().mean().abs() > 0.8)
+    undone = (night.median() + session.median()).abs() < session.median().abs() / 2
+    fault = (
+        pl.when((session == 0).all())
+        .then(pl.lit(OPENS_ARE_CLOSES))
+        .when(one_sided & undone)
+        .then(pl.lit(OPENS_REBASED))
+    )
+    found = steps.group_by("ticker").agg(fault=fault, by=session.median().exp() - 1, opens=night.count())
+    return found.filter(pl.col("fault").is_not_null(), pl.col("opens") >= _FEWEST_OPENS).drop("opens")
 
 
 def across_known_split(growth: pl.Expr, split: pl.Expr) -> pl.Expr:

@@ -18,6 +18,7 @@ BASES: Final[tuple[Basis, ...]] = ("raw", "excess")
 # Trading days from the headline's day; `tradable` counts from its tradable day and runs open to close.
 HORIZONS: Final = {"previous": -1, "same": 0, "next": 1, "second": 2, "tradable": 0}
 MARKET_TICKER = "SPY"
+CLOSED = "not a trading day"
 OTHER_STOCKS = "mean of the other stocks"
 
 
@@ -103,12 +104,12 @@ def _usable(prices: pl.DataFrame, calendar: TradingCalendar) -> tuple[pl.DataFra
     rows = prices.with_columns(pl.when(quotes.is_finite() & (quotes > 0)).then(quotes))
     rows = rows.join(sessions, on="day", how="left").with_columns(
         fault=pl.when(pl.col("session").is_null())
-        .then(pl.lit("not a trading day"))
+        .then(pl.lit(CLOSED))
         .when(pl.col("adj_close").is_null())
         .then(pl.lit("no close above zero"))
     )
     dropped = dict(rows["fault"].drop_nulls().value_counts().sort("fault").iter_rows())
-    return rows.filter(pl.col("fault").is_null()).sort("ticker", "fetch", "session"), dropped
+    return rows.filter(pl.col("fault").is_null()).drop("fault").sort("ticker", "fetch", "session"), dropped
 
 
 def _checked_steps(prices: pl.DataFrame) -> pl.DataFrame:
@@ -133,9 +134,25 @@ def _checked_steps(prices: pl.DataFrame) -> pl.DataFrame:
         .then(pl.lit(checks.LARGE_MOVE)),
     )
     wild_open = pl.col("finding").is_null() & (pl.col("open_raw").abs() > checks.REVIEW_BEYOND)
-    return steps.with_columns(
+    steps = steps.with_columns(
         move=pl.when(wild_open).then("open_raw").otherwise("move"),
         finding=pl.when(wild_open).then(pl.lit(checks.LARGE_SESSION)).otherwise("finding"),
+    )
+    return _without_unusable_opens(steps)
+
+
+def _without_unusable_opens(steps: pl.DataFrame) -> pl.DataFrame:
+    """Each such ticker is flagged once, on its first day."""
+    faults = checks.unusable_opens(steps)
+    if faults.is_empty():
+        return steps
+    faulty = pl.col("fault").is_not_null()
+    first = faulty & pl.col("ticker").is_first_distinct()
+    other = pl.when(~faulty | (pl.col("finding") != checks.LARGE_SESSION)).then("finding")
+    return steps.join(faults, on="ticker", how="left", maintain_order="left").with_columns(
+        open_raw=pl.when(~faulty).then("open_raw"),
+        move=pl.when(first).then("by").otherwise("move"),
+        finding=pl.when(first).then("fault").otherwise(other),
     )
 
 

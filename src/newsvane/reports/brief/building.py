@@ -33,7 +33,7 @@ _MOVE = ("move", "excess", "volatilities", "spark")
 
 @dataclass(frozen=True)
 class Edition:
-    """Which brief to build. With the defaults, it covers the last 24 hours of the headlines given."""
+    """Which brief to build. With the defaults, it covers the 24 hours to the last headline or its session's close."""
 
     day: date | None = None
     cutoff: datetime | None = None
@@ -61,8 +61,10 @@ def build_brief(
     `score` gives stories their probability of impact, which then ranks them.
     """
     edition = edition or Edition()
-    cutoff = edition.cutoff or cast(datetime | None, mentions["published"].max()) or datetime.now(UTC)
-    calendar = TradingCalendar.covering(cutoff.date(), cutoff.date(), edition.exchange)
+    latest = edition.cutoff or cast(datetime | None, mentions["published"].max()) or datetime.now(UTC)
+    calendar = TradingCalendar.covering(latest.date(), latest.date(), edition.exchange)
+    under_way = calendar.sessions.filter(pl.col("open") <= latest)["close"][-1]
+    cutoff = edition.cutoff or max(latest, under_way)
     day = edition.day or cutoff.astimezone(ZoneInfo(calendar.zone)).date()
     if "new" not in mentions.columns:
         mentions = mentions.with_columns(new=pl.col("published") > cutoff - timedelta(days=1))
