@@ -88,10 +88,20 @@ def _large(row: pl.DataFrame, shared: Path) -> dict[str, Any]:
     targets = task_targets(row, settings)
     seconds = timed(lambda: Trainer(network, inputs, targets, settings, Hardware()).update(np.array([0])))
     card = Card(
+        kind="filings",
+        labeler=None,
+        exchange="XNYS",
+        benchmark="SPY",
         minute_bars=False,
-        **{"kind": "filings", "labeler": None, "exchange": "XNYS", "benchmark": "SPY", "seen_until": date.min},
-        **{"max_tokens": 1024, "passages": 1, "assets": ["AAPL"], "categories": ["event"], "horizons": HORIZONS},
-        **{"scaling": [[(1, 0)] * 2] * 4, "encoder": pretrained.description(), "tokenizer": pretrained.tokenizer_json},
+        max_tokens=1024,
+        passages=1,
+        assets=["AAPL"],
+        categories=["event"],
+        horizons=HORIZONS,
+        scaling=[[(1, 0)] * 2] * 4,
+        seen_until=date.min,
+        encoder=pretrained.description(),
+        tokenizer=pretrained.tokenizer_json,
     )
     model = ReactionModel(network, card)
     with tempfile.TemporaryDirectory() as folder:

@@ -1,7 +1,6 @@
 import json
 import pickle
 import shutil
-from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -12,6 +11,7 @@ import transformers
 from newsvane import InputError
 from newsvane.labelers.catalog import make_labeler
 from newsvane.labelers.huggingface.convert import CALIBRATION
+from tests.support.pickles import LeavesATrace
 
 WORDS = sorted(set(CALIBRATION.read_text().lower().split()))
 VOCABULARY = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *WORDS]
@@ -83,14 +83,6 @@ def test_conversion_is_done_once_and_again_when_the_weights_change(tmp_path, mon
     assert "only the first 510 tokens" in again.label(pl.DataFrame({"headline": ["up " * 600]}))["reason"].item()
     checkpoint(tmp_path, logits=(0, 5, 0))
     assert make_labeler("finbert").label(HEADLINES.head(1))["label"].item() == "negative"
-
-
-class LeavesATrace:
-    def __init__(self, trace):
-        self.trace = trace
-
-    def __reduce__(self):
-        return Path.touch, (self.trace,)
 
 
 def test_code_in_the_weights_is_not_run(tmp_path):

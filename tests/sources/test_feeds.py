@@ -90,3 +90,12 @@ def test_any_headline_survives_and_any_stamp_is_read_or_missing(headline, stamp)
     (article,) = parse_google_news(rss([google_item(Story("A", headline, STORY.published), stamp)]).encode())
     assert article.headline == headline
     assert article.published is None or article.published.tzinfo is UTC
+
+
+def test_entities_are_not_expanded(tmp_path):
+    (tmp_path / "private").write_text("private words")
+    declared = f'<!DOCTYPE a [<!ENTITY inner "long text"><!ENTITY outer SYSTEM "{(tmp_path / "private").as_uri()}">]>'
+    (article,) = parse_feed(
+        f"{declared}<rss><channel><item><title>&inner;&outer;</title></item></channel></rss>".encode()
+    )
+    assert article.headline == "&inner;&outer;"

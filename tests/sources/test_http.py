@@ -3,7 +3,7 @@ import gzip
 import pytest
 
 from newsvane import InputError
-from newsvane.sources.http import Client, FetchError, Network, Service, fetching, parse_xml
+from newsvane.sources.http import Client, FetchError, Network, Service, fetching
 from tests.support.server import Reply, StandIn
 
 
@@ -100,9 +100,3 @@ def test_a_bad_pace_is_named(server, monkeypatch):
     monkeypatch.setenv("NEWSVANE_TRIAL_PACE", "fast")
     with pytest.raises(InputError, match="NEWSVANE_TRIAL_PACE"):
         client(server)
-
-
-def test_entities_are_not_expanded(tmp_path):
-    (tmp_path / "private").write_text("private words")
-    declared = f'<!DOCTYPE a [<!ENTITY inner "long text"><!ENTITY outer SYSTEM "{(tmp_path / "private").as_uri()}">]>'
-    assert "".join(parse_xml(f"{declared}<a>&inner;&outer;</a>".encode()).itertext()) == "&inner;&outer;"

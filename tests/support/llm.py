@@ -13,7 +13,6 @@ from tests.support.server import Reply, StandIn
 _GOOD = re.compile(r"beats|raises|wins|rall(y|ies)|upgrade|partnership|approv", re.IGNORECASE)
 _BAD = re.compile(r"misses|cuts|loses|recalls|downgrade|probe", re.IGNORECASE)
 _UNSUPPORTED_IN_SCHEMA = ("minimum", "maximum", "maxLength", "minLength", "maxItems")
-_posted = threading.local()
 
 
 def keyword_label(headline, labels):
@@ -43,7 +42,7 @@ class LanguageModels(StandIn):
         self.lose_confirmation = False
         self.polled = threading.Event()
         self._cached = set()
-        self._server.RequestHandlerClass = _with_post(self._server.RequestHandlerClass)
+        self.headers = {"Content-Type": "application/json"}
         self.route("/v1/messages", self._direct)
         self.route("/v1/messages/batches", self._batches)
         self.route(r"/v1/messages/batches/(\w+)", self._poll)
@@ -72,7 +71,7 @@ class LanguageModels(StandIn):
         return (answer, None) if isinstance(answer, str | Reply) else answer
 
     def _direct(self, request):
-        return self._message(_posted.body) if request.headers.get("authorization") == "Bearer stand-in" else error(401)
+        return self._message(request.body) if request.headers.get("authorization") == "Bearer stand-in" else error(401)
 
     def _message(self, body):
         schema = body["output_config"]["format"]["schema"]
@@ -97,12 +96,12 @@ class LanguageModels(StandIn):
         return head | {"content": content, "stop_reason": stop or "end_turn", "usage": usage}
 
     def _batches(self, request):
-        if _posted.body is None:
+        if request.body is None:
             return {"data": [self._describe(name) for name in reversed(self.batches)], "has_more": False}
-        ids = [entry["custom_id"] for entry in _posted.body["requests"]]
+        ids = [entry["custom_id"] for entry in request.body["requests"]]
         if len(set(ids)) < len(ids) or not all(re.fullmatch(r"[a-zA-Z0-9_-]{1,64}", name) for name in ids):
             return error(400)
-        results = [json.dumps(self._result(entry)) for entry in reversed(_posted.body["requests"])]
+        results = [json.dumps(self._result(entry)) for entry in reversed(request.body["requests"])]
         name = f"msgbatch_{len(self.batches)}"
         self.batches[name] = {"results": results, "created_at": datetime.now(UTC).isoformat()}
         return error(502) if self.lose_confirmation else self._describe(name)
@@ -132,10 +131,12 @@ class LanguageModels(StandIn):
         }
 
     def _ollama(self, request):
-        text, stop = self._answer(_posted.body, _posted.body["format"])
+        text, stop = self._answer(request.body, request.body["format"])
         if isinstance(text, Reply):
             return text
-        read = min(self._prompt_tokens(), _posted.body["options"]["num_ctx"])  # an old server, which cuts silently
+        read = min(
+            self._prompt_tokens(request), request.body["options"]["num_ctx"]
+        )  # an old server, which cuts silently
         return {
             "message": {"content": text},
             "done_reason": stop or "stop",
@@ -144,34 +145,18 @@ class LanguageModels(StandIn):
         }
 
     def _openai(self, request):
-        if _posted.body["max_tokens"] == 1:
-            return {"usage": {"prompt_tokens": self._prompt_tokens()}}
-        text, stop = self._answer(_posted.body, _posted.body["response_format"]["json_schema"]["schema"])
+        if request.body["max_tokens"] == 1:
+            return {"usage": {"prompt_tokens": self._prompt_tokens(request)}}
+        text, stop = self._answer(request.body, request.body["response_format"]["json_schema"]["schema"])
         if isinstance(text, Reply):
             return text
-        usage = {"prompt_tokens": self._prompt_tokens(), "completion_tokens": 20}
+        usage = {"prompt_tokens": self._prompt_tokens(request), "completion_tokens": 20}
         return {"choices": [{"message": {"content": text}, "finish_reason": stop or "stop"}], "usage": usage}
 
-    def _prompt_tokens(self):
-        return sum(self.count_tokens(message["content"]) for message in _posted.body["messages"])
+    def _prompt_tokens(self, request):
+        return sum(self.count_tokens(message["content"]) for message in request.body["messages"])
 
 
 def error(status):
     body = {"type": "error", "error": {"type": "api_error", "message": f"status {status}"}}
     return Reply(body, status, {"x-should-retry": "false"})
-
-
-def _with_post(handler):
-    class Handler(handler):
-        def do_GET(self):
-            length = int(self.headers.get("Content-Length", 0))
-            _posted.body = json.loads(self.rfile.read(length)) if length else None
-            super().do_GET()
-
-        do_POST = do_GET
-
-        def end_headers(self):
-            self.send_header("Content-Type", "application/json")
-            super().end_headers()
-
-    return Handler

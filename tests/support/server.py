@@ -15,6 +15,7 @@ class Request:
     query: dict
     headers: dict  # names in lower case
     at: float
+    body: object = None  # the JSON of a POST
     groups: tuple = ()
 
 
@@ -32,6 +33,7 @@ class StandIn:
     def __init__(self):
         self.routes = []
         self.requests = []
+        self.headers = {}  # sent with every reply
         self.closing = threading.Event()
         self._server = _Server(("127.0.0.1", 0), _Handler)
         self._server.stand_in = self
@@ -79,8 +81,9 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         stand_in, address = self.server.stand_in, urlsplit(self.path)
         headers = {name.lower(): value for name, value in self.headers.items()}
+        posted = json.loads(self.rfile.read(int(headers.get("content-length", 0))) or "null")
         reply = stand_in.answer(
-            Request(unquote(address.path), dict(parse_qsl(address.query)), headers, time.monotonic())
+            Request(unquote(address.path), dict(parse_qsl(address.query)), headers, time.monotonic(), posted)
         )
         if reply.hang:
             stand_in.closing.wait()
@@ -88,10 +91,12 @@ class _Handler(BaseHTTPRequestHandler):
         body = json.dumps(reply.body) if isinstance(reply.body, dict | list) else reply.body
         body = body.encode() if isinstance(body, str) else body
         self.send_response(reply.status)
-        for name, value in {"Content-Length": len(body), **reply.headers}.items():
+        for name, value in {"Content-Length": len(body), **stand_in.headers, **reply.headers}.items():
             self.send_header(name, str(value))
         self.end_headers()
         self.wfile.write(body)
+
+    do_POST = do_GET
 
     def log_message(self, *_):
         pass

@@ -81,9 +81,9 @@ def test_filings_keep_their_ticker_out_of_the_text_and_need_a_sure_day():
     assert examples.funnel.dropped == {"Form 4": 1}
 
 
-def planted_examples():
+def planted_examples(market=MARKET):
     stories = HEADLINES.with_columns(name="ticker", precision=pl.lit("exact"), category=None)
-    return build_examples(story_events(stories, "XNYS"), MARKET, 3)
+    return build_examples(story_events(stories, "XNYS"), market, 3)
 
 
 @pytest.mark.parametrize("dates", [{}, {"validation_from": date(2021, 4, 3), "test_from": date(2021, 5, 3)}])
@@ -128,10 +128,9 @@ def test_real_minute_bars_give_targets_that_a_plain_lookup_confirms(shared):
     np.testing.assert_allclose(rows["abnormal_30m"], stock - market, atol=1e-12)
 
 
-def test_prices_without_the_benchmark_are_refused(tmp_path):
+def test_prices_without_the_benchmark_are_refused():
     with pytest.raises(InputError, match="--benchmark"):
-        stories = HEADLINES.with_columns(name="ticker", precision=pl.lit("exact"), category=None)
-        build_examples(story_events(stories, "XNYS"), Market(PRICES.remove(ticker="SPY")), 3)
+        planted_examples(Market(PRICES.remove(ticker="SPY")))
 
 
 @pytest.mark.parametrize(

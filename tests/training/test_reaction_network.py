@@ -21,6 +21,7 @@ from newsvane.training.reaction.inputs import Inputs
 from newsvane.training.reaction.network import ContextReader, ReactionNetwork, TextReader, masked_losses
 from newsvane.training.reaction.passages import tokenize
 from newsvane.training.reaction.settings import ReactionSettings
+from tests.support.pickles import LeavesATrace
 from tests.support.reactions import FILLER, toy_encoder
 
 
@@ -138,20 +139,10 @@ def test_an_encoder_saved_without_its_tokenizer_is_refused(pretrained, tmp_path)
         load_pretrained(str(tmp_path))
 
 
-class Planted:
-    """Unpickling it would make a file."""
-
-    def __init__(self, path):
-        self.path = path
-
-    def __reduce__(self):
-        return open, (str(self.path), "w")
-
-
 def test_an_encoder_whose_weights_hold_code_is_refused(tmp_path):
     name = toy_encoder(tmp_path)
     (tmp_path / "model.safetensors").unlink()
-    torch.save({"weight": Planted(tmp_path / "ran")}, tmp_path / "pytorch_model.bin")
+    torch.save({"weight": LeavesATrace(tmp_path / "ran")}, tmp_path / "pytorch_model.bin")
     with pytest.raises(InputError, match="hold code"):
         load_pretrained(name)
     assert not (tmp_path / "ran").exists()

@@ -229,7 +229,7 @@ def test_all_four_horizons_train_on_real_minute_bars(encoder, shared, tmp_path):
     )
     data = {"prices": folder / "prices.csv.gz", "minute_bars": folder / "bars_1m.csv.gz", "labeler": EveryHeadline()}
     news = news.sample(fraction=0.25, seed=0)
-    dates = {"validation_from": date(2026, 3, 24), "test_from": date(2026, 3, 27)}
+    dates = {"validation_from": "2026-03-24", "test_from": date(2026, 3, 27)}
     report = train_reaction(news, out=tmp_path, encoder=encoder, ablations=False, **data, **dates, **QUICK)
     assert list(report.horizons) == ["5m", "30m", "2h", "1d"]
     impact = report.horizons["5m"].impact

@@ -120,7 +120,7 @@ def _earlier_answers(
         return {}
     saved = read_table(out, Reading(columns=reading.columns))
     if {row_column, into} <= set(saved.frame.columns):
-        answers = saved.frame.select(saved.text(into)).to_series()
+        answers = saved.texts(into)
         rows = read_pairs(saved).with_columns(
             row=saved.numbers(row_column).cast(pl.UInt32, strict=False), answer=answers
         )

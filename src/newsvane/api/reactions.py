@@ -16,6 +16,7 @@ from newsvane.core.headlines import read_headlines
 from newsvane.core.prices import read_prices
 from newsvane.core.reading import Reading
 from newsvane.core.tables import Source
+from newsvane.core.times import as_date
 from newsvane.core.universe import Universe, normalise_ticker, read_universe, universe_for
 from newsvane.gate.relevance import run_gate
 from newsvane.gate.repeats import mark_repeats
@@ -85,6 +86,9 @@ def train_reaction(
     `on` is "news" or "filings"; by default a source shows which it is, and a project means news. `settings` are the
     fields of `ReactionSettings`. With `targets_only` nothing is trained, and the `train` extra is not needed.
     """
+    for name in ("validation_from", "test_from"):
+        if day := settings.get(name):
+            settings[name] = as_date(str(day), f"--{name.replace('_', '-')}")
     chosen, folder = ReactionSettings(**settings), Path(out)  # type: ignore[arg-type]
     if on not in (None, *KINDS):
         raise InputError(f"--on must be news or filings, not {on!r}.")

@@ -73,11 +73,9 @@ _NOT_COMPANIES = frozenset(
     monday tuesday wednesday thursday friday""".split()
 )
 
-INDICATORS = ("unnamed", *_PATTERNS, "companies", "mixed")
-
 
 def find_indicators(masked: pl.Series) -> pl.DataFrame:
-    """One true-or-false column for each of INDICATORS."""
+    """One true-or-false column for each sign."""
     text = pl.col("text")
     return masked.to_frame("text").select(
         unnamed=~text.str.contains(TARGET, literal=True),

@@ -1,4 +1,4 @@
-"""Labelers made of other labelers. A part's failure is the composite's failure: no other part stands in."""
+"""Labelers made of other labelers. When a judge fails the row fails: no other part stands in for it."""
 
 import logging
 import zlib

@@ -96,8 +96,8 @@ class LexiconLabeler:
         priority = phrase_priority(entries["term"], entries["frequency"].to_numpy()) * is_phrase
         self._terms = entries["term"]
         # Each look-up table has one spare place at its end, which is where NONE points.
-        self._weights = np.append(entries["weight"].to_numpy(), 0.0)
-        self._priority = np.append(priority, 0).astype(np.int32)
+        self._weights = np.pad(entries["weight"].to_numpy(), (0, 1))
+        self._priority = np.pad(priority, (0, 1)).astype(np.int32)
         digest = fingerprint("lexicon", WORDS_VERSION, version("simplemma"), reads, entries.write_csv())
         self.info = LabelerInfo("lexicon", digest, reads=(reads,))
 

@@ -48,7 +48,7 @@ def sibling(table: Table, labels: str, role: str) -> str | None:
 
 
 def _words(table: Table, column: str) -> pl.Series:
-    text = table.frame.select(table.text(column).fill_null("")).to_series()
+    text = table.texts(column).fill_null("")
     distinct = text.unique()
     plain = distinct.str.to_lowercase().str.strip_prefix("'").str.replace("−", "-").str.replace(r"(\d)[.,]0+$", "${1}")
     return text.replace_strict(distinct, plain, return_dtype=pl.String)

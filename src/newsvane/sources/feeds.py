@@ -11,7 +11,7 @@ from lxml import etree, html
 
 from newsvane.core.names import short_names
 from newsvane.core.universe import Company
-from newsvane.sources.http import Client, FetchError, Service, parse_xml
+from newsvane.sources.http import Client, FetchError, Service
 from newsvane.sources.protocol import Article, Haul, Window, read_stamp
 
 YAHOO_NEWS = Service("yahoo_news", "https://feeds.finance.yahoo.com", pace=2)
@@ -73,13 +73,22 @@ def parse_feed(body: bytes, publisher: str | None = None) -> list[Article]:
     """The items of an RSS or Atom feed; `publisher` stands in where an item names none."""
     if _WEB_PAGE.match(body):
         raise FetchError("the reply was a web page, such as a consent form, and not a feed")
-    root = parse_xml(body)
+    root = _parse_xml(body)
     kind = etree.QName(root).localname
     if kind == "feed":
         return [_atom_entry(entry, publisher) for entry in root.iterfind("{*}entry")]
     if kind in ("rss", "RDF") and root.find("{*}channel") is not None:
         return [_rss_item(item, publisher) for item in root.iter("{*}item")]
     raise FetchError("the reply was not an RSS or Atom feed")
+
+
+def _parse_xml(body: bytes) -> Any:
+    """The root element of well-formed XML. Entities are not expanded and nothing outside is loaded."""
+    parser = etree.XMLParser(resolve_entities=False, no_network=True, load_dtd=False, remove_comments=True)
+    try:
+        return etree.fromstring(body.lstrip(), parser)
+    except etree.XMLSyntaxError:
+        raise FetchError("the reply was cut off or is not XML") from None
 
 
 def _rss_item(item: Any, publisher: str | None) -> Article:

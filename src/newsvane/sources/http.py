@@ -15,7 +15,6 @@ from typing import Any, Self, TypeVar
 from urllib.parse import urlsplit
 
 import httpx
-from lxml import etree
 
 from newsvane import __version__
 from newsvane.core.errors import InputError, NewsvaneError
@@ -208,15 +207,6 @@ def fetching(fetch: Callable[[Item], Result], items: Iterable[Item]) -> Iterator
         yield pool.map(attempt, items)
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
-
-
-def parse_xml(body: bytes) -> Any:
-    """The root element of well-formed XML. Entities are not expanded and nothing outside is loaded."""
-    parser = etree.XMLParser(resolve_entities=False, no_network=True, load_dtd=False, remove_comments=True)
-    try:
-        return etree.fromstring(body.lstrip(), parser)
-    except etree.XMLSyntaxError:
-        raise FetchError("the reply was cut off or is not XML") from None
 
 
 def key_from_environment(variable: str, purpose: str) -> str:

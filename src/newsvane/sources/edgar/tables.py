@@ -127,7 +127,7 @@ def _as_exported(table: Table, times: pl.DataFrame) -> pl.DataFrame:
     source, earliest = table.find("time_source"), table.find("accepted_earliest")
     if source is None or earliest is None:
         return times
-    stated = table.frame.select(table.text(source)).to_series()
+    stated = table.texts(source)
     table.refuse(~stated.is_in(TIME_SOURCES).fill_null(False), source, f"expected one of {', '.join(TIME_SOURCES)}")
     return times.with_columns(
         time_source=pl.when(pl.col("accepted").is_not_null()).then(stated).otherwise("time_source"),
@@ -144,6 +144,6 @@ def _dates(table: Table, role: str, *usual_names: str) -> pl.Series | None:
 def _flags(table: Table, role: str, *usual_names: str, default: bool) -> pl.Series | bool:
     if (column := table.find(role, *usual_names)) is None:
         return default
-    written = table.frame.select(table.text(column).str.to_lowercase()).to_series()
+    written = table.texts(column).str.to_lowercase()
     table.refuse(~written.is_in(list(_TRUTHS)), column, "this is neither true nor false")
     return written.replace_strict(_TRUTHS, default=default, return_dtype=pl.Boolean)
