@@ -11,8 +11,8 @@ from newsvane.labelers.codes import CODES
 NOT_RELEVANT, FAILED, BLANK = "not relevant", "failed", "blank"
 
 _SPELLINGS = {
-    "positive": ("positive", "pos", "bullish", "+", "1", "+1"),
-    "negative": ("negative", "neg", "bearish", "-", "-1"),
+    "positive": ("positive", "pos", "bullish", "somewhat-bullish", "somewhat_bullish", "+", "1", "+1"),
+    "negative": ("negative", "neg", "bearish", "somewhat-bearish", "somewhat_bearish", "-", "-1"),
     "neutral": ("neutral", "neu", "0", "-0"),
     NOT_RELEVANT: (NOT_RELEVANT, "not_relevant", "irrelevant", "dropped"),
     FAILED: (FAILED,),
