@@ -88,6 +88,22 @@ def test_a_changed_labeler_adds_rows_and_a_repeated_question_keeps_its_answer(pr
     assert set(project.mentions()["fingerprint"]) == {"keywords-2"}
 
 
+def test_an_archive_in_parts_gives_what_it_gives_whole(project, tmp_path, monkeypatch):
+    told = ("Norvane wins order", "Tessaly Foods loses recall case")
+    days = [rows(*told, ticker=ticker, hours=hours) for hours in (3, 100, 200) for ticker in ("NRVN", "TSSL", "NRVN")]
+    archive = pl.concat(days)
+
+    def stored(project):
+        labeler, imported = Keywords(), project.import_("headlines", archive)
+        counts = offline(project, labeler).counts
+        return imported, counts, sorted(labeler.asked), project.mentions().drop("first_seen", "first_labelled").rows()
+
+    whole = stored(project)
+    for size in ("articles._ROWS_AT_ONCE", "mentions._ARTICLES_AT_ONCE", "labels._MENTIONS_AT_ONCE"):
+        monkeypatch.setattr(f"newsvane.project.{size}", 1)
+    assert stored(make_project(tmp_path / "parts")) == whole and whole[2] == list(told)
+
+
 def test_a_new_synonym_judges_only_that_companys_rows_again(project):
     project.import_("headlines", pl.concat([rows("SeaLoom wins order"), rows("Tessaly wins", ticker="TSSL")]))
     offline(project)

@@ -12,11 +12,11 @@ import polars as pl
 from newsvane.api import audit_signals
 from newsvane.api.opening import open_project
 from newsvane.core.errors import InputError, NewsvaneError
-from newsvane.core.formats import is_readable
+from newsvane.core.formats import files_in
 from newsvane.core.headlines import read_headlines
 from newsvane.core.prices import read_prices
 from newsvane.core.reading import Reading
-from newsvane.core.tables import Source, read_table
+from newsvane.core.tables import Source, Table, read_table
 from newsvane.core.universe import Universe, read_universe, universe_for
 from newsvane.evidence.funnel import Candidates
 from newsvane.gate.relevance import run_gate
@@ -32,6 +32,11 @@ if TYPE_CHECKING:
 
 MAX_SIGNALS = 12
 _HASHED_AT_ONCE = 200_000
+_AUDITED = (
+    *("row", "ticker", "name", "headline", "masked", "published", "precision"),
+    *("passed", "added", "gate_reason", "gate_version", "repeat_of"),
+    *("status", "label", "category", "recap", "fingerprint"),
+)
 
 
 @dataclass(frozen=True)
@@ -74,7 +79,7 @@ def _from_files(request: Request, source: Source) -> Data:
         raise InputError("An audit of a file needs daily prices. Give --prices FILE.")
     labelers = [make_labeler(each) for each in request.labelers or (() if request.signals else ["impact"])]
     table = read_table(source, request.reading)
-    headlines = read_headlines(table, need_times=True, need_text=bool(labelers))
+    headlines = read_headlines(table if labelers else _without_text(table), need_times=True, need_text=bool(labelers))
     tickers = headlines["ticker"].drop_nulls().unique()
     prices = read_prices(request.prices, request.reading, lone_ticker=tickers[0] if len(tickers) == 1 else None)
     columns = [audit_signals.from_column(table, headlines, name, request.neutral) for name in request.signals]
@@ -95,6 +100,11 @@ def _from_files(request: Request, source: Source) -> Data:
     return Data([*labelled, *(replace(each, rows=each.rows.filter(chosen)) for each in columns)], market, tuple(inputs))
 
 
+def _without_text(table: Table) -> Table:
+    """A given signal needs no headlines, and cleaning them is most of the reading."""
+    return replace(table, reading=replace(table.reading, columns={**table.reading.columns, "headline": ""}))
+
+
 def _from_project(request: Request) -> Data:
     if request.signals or request.prices is not None or request.universe is not None:
         raise InputError(
@@ -105,14 +115,14 @@ def _from_project(request: Request) -> Data:
             f"{request.project.resolve()} is not a newsvane project. Give a FILE with --prices, or run `newsvane init`."
         )
     project = open_project(request.project)
-    mentions, prices = project.mentions(), project.prices()
+    mentions, prices = project.mentions(columns=_AUDITED), project.prices()
     if mentions.is_empty() or prices.is_empty():
         raise InputError("The project has no headlines or no prices yet. Use `newsvane run` or `newsvane import`.")
     market = _market(mentions, prices, project.universe, project.exchange, "The project")
     chosen, offered = _chosen(request, mentions), []
     for name in request.labelers or project.labelers:
         if isinstance(name, str) and name in project.labelers:
-            stored = mentions if name == project.labelers[0] else project.mentions(name)
+            stored = mentions if name == project.labelers[0] else project.mentions(name, _AUDITED)
             offered.append(_stored(stored.filter(chosen), name, project, request.ungated))
         else:
             labeler = project.make_labeler(name)
@@ -164,7 +174,7 @@ def _input(role: str, source: object, frame: pl.DataFrame) -> Input:
             digest.update(part.write_ndjson().encode())
         return Input(role, None, frame.height, digest.hexdigest())
     path = Path(source)
-    for file in sorted(filter(is_readable, path.iterdir())) if path.is_dir() else [path]:
+    for file in files_in(path) if path.is_dir() else [path]:
         with file.open("rb") as stream:
             hashlib.file_digest(stream, lambda: digest)
     return Input(role, str(source), frame.height, digest.hexdigest())

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 
 import polars as pl
@@ -77,7 +77,7 @@ def compare(
     answers = read_labels(table, {"label": labels, "reference": reference})
     if irrelevant_as_neutral:
         answers = answers.select(pl.all().replace(NOT_RELEVANT, "neutral"))
-    rows = answers.with_columns(confidence=_confidence(table, labels), example=_examples(table), dropped=_why_dropped())
+    rows = answers.with_columns(confidence=_confidence(table, labels), dropped=_why_dropped())
     pairs = rows.filter(pl.col("dropped").is_null())
     if pairs.is_empty():
         raise InputError(f"{table.origin} has no row with a label in both {labels!r} and {reference!r}.")
@@ -88,6 +88,8 @@ def compare(
     )
     overlap = training_overlap(maker, table, dataset)
     f1 = measures.f1_scores(matrix)
+    differs = rows["dropped"].is_null() & (rows["label"] != rows["reference"])
+    differing = rows.filter(differs).with_columns(_examples(replace(table, frame=table.frame.filter(differs))))
     return Comparison(
         labels=labels,
         reference=reference,
@@ -104,7 +106,7 @@ def compare(
         negative_unconfirmed=measures.unconfirmed(matrix, measures.NEGATIVE),
         swallowed=measures.swallowed(matrix),
         cascade_fidelity=_fidelity(table, labels, reference, cascade),
-        disagreements=measures.disagreements(pairs, matrix, examples),
+        disagreements=measures.disagreements(differing, matrix, examples),
         confidence_bands=measures.confidence_bands(pairs),
     )
 
@@ -146,7 +148,7 @@ def _examples(table: Table) -> pl.Series:
     company = pl.coalesce(table.text(table.find(*role)) for role in (TICKER_COLUMNS, ("name", *NAME_COLUMNS)))
     headline = table.text(table.find("headline", *HEADLINE_COLUMNS))
     example = clean_text(pl.coalesce(company + ": " + headline, headline))
-    return table.frame.select(pl.int_range(pl.len()).alias("row"), example.alias("example"))["example"]
+    return table.frame.with_columns(example=example)["example"]
 
 
 def _maker(given: str | Labeler | None, column: str) -> Lineage | None:

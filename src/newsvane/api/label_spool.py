@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from newsvane.core.export import replacing
-from newsvane.core.headlines import precision_column, read_pairs, read_published, time_columns
+from newsvane.core.headlines import dating_columns, read_pairs, read_published
 from newsvane.core.schemas import HEADLINES, conform
 from newsvane.core.tables import Table, joined
 
@@ -45,8 +45,7 @@ def spool(parts: Iterable[Table], folder: Path) -> Spool:
     for part in parts:
         given.append(save(part.frame, folder / f"{len(given)}.given"))
     whole = replace(part, frame=scan(given).head(200).collect())
-    dating = filter(None, [*time_columns(whole), precision_column(whole)])
-    times = read_published(replace(whole, frame=scan(given).select(dating).collect()), need_times=False)
+    times = read_published(replace(whole, frame=scan(given).select(dating_columns(whole)).collect()), need_times=False)
     headlines, targets, rows = [], [], 0
     for path in given:
         pairs = read_pairs(replace(whole, frame=load(path, whole.frame.schema), first_row=rows))

@@ -147,8 +147,11 @@ class Project:
 
         return insiders(project=self.folder, **options)
 
-    def mentions(self, labeler: str | None = None) -> pl.DataFrame:
-        """Every headline under each of its companies, with the gate's decision, `repeat_of` and a labeler's answer."""
+    def mentions(self, labeler: str | None = None, columns: Sequence[str] = ()) -> pl.DataFrame:
+        """Every headline under each of its companies, with the gate's decision, `repeat_of` and a labeler's answer.
+
+        Naming the `columns` that are wanted saves time and memory in a large project.
+        """
         name = labeler or self.labelers[0]
         stored = self.store.scan(LABELS).select(pl.col("labeler").unique().sort()).collect()["labeler"].to_list()
         if name not in (*stored, *self.labelers):
@@ -157,7 +160,8 @@ class Project:
                 " then run `newsvane run --offline`."
             )
         run = last_run(self.store)
-        return labelled_mentions(self.store, self.universe, (name, run.labelers.get(name) if run else None))
+        rows = labelled_mentions(self.store, self.universe, (name, run.labelers.get(name) if run else None))
+        return rows.select(columns or pl.all()).collect()
 
     def headlines(self) -> pl.DataFrame:
         """Every headline under each company that it was collected for, before the gate, in time order."""

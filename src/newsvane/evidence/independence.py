@@ -35,7 +35,7 @@ def copied_labels(table: Table, labels: str, reference: str, matrix: Matrix) -> 
     if calls >= _PERFECT_CALLS and calls == matrix[POSITIVE, POSITIVE] + matrix[NEGATIVE, NEGATIVE]:
         return f"Probably circular: all {calls:,} directional labels equal the reference's, as when copied from it."
     if judge := sibling(table, labels, "judge_label"):
-        same = table.frame.select(table.text(judge) == table.text(reference)).to_series().drop_nulls()
+        same = (table.texts(judge) == table.texts(reference)).drop_nulls()
         if same.len() >= _PERFECT_CALLS and same.all():
             return f"Probably circular: the judge behind {labels} equals the reference on all {same.len():,} rows."
     return None

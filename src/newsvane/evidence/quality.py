@@ -60,6 +60,7 @@ class PriceChecks:
     read: int
     dropped: dict[str, int]
     benchmark: str | None
+    open_benchmark: str | None
     set_aside: int
     for_review: int
     flags: tuple[dict[str, Any], ...]
@@ -147,4 +148,5 @@ def _prices(returns: DailyReturns) -> PriceChecks:
     copies = returns.frame.select(((pl.col("raw") - pl.col("open_raw")).abs() < 1e-9).mean()).item()
     listed = tuple(flags.head(MAX_LISTED).to_dicts())
     counts = set_aside, flags.height - set_aside
-    return PriceChecks(returns.read, returns.dropped, returns.benchmark, *counts, listed, (copies or 0) > 0.9)
+    benchmarks = returns.benchmark, returns.open_benchmark
+    return PriceChecks(returns.read, returns.dropped, *benchmarks, *counts, listed, (copies or 0) > 0.9)

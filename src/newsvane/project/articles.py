@@ -1,5 +1,7 @@
 """Stores headlines once each, and says what became of every row offered."""
 
+from collections.abc import Iterator
+
 import polars as pl
 
 from newsvane.core.limits import MAX_HEADLINE_CHARACTERS
@@ -8,6 +10,8 @@ from newsvane.core.text import clean_text, story_key
 from newsvane.project.store import Store
 from newsvane.project.tables import ARTICLES, MATCHES, row_digests
 from newsvane.sources.google_news import PACIFIC
+
+_ROWS_AT_ONCE = 500_000
 
 
 def store_articles(store: Store, rows: pl.DataFrame) -> pl.DataFrame:
@@ -37,9 +41,19 @@ def store_articles(store: Store, rows: pl.DataFrame) -> pl.DataFrame:
     return rows.with_columns(pl.col("fate").fill_null(pl.when(is_new).then(pl.lit("new")).otherwise(pl.lit("known"))))
 
 
+def by_period(rows: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    """An archive in runs of whole days, to be stored one by one. All copies of an article are in the same run."""
+    run = (_day().rank("min") // _ROWS_AT_ONCE).fill_null(0).alias("run")
+    return (part for _, part in rows.group_by(run, maintain_order=True))
+
+
 def _identity() -> tuple[pl.Expr, ...]:
-    """Publisher, normalised title and date. The date is Pacific because Google later restamps an item with its
-    Pacific date alone, and it must stay the same article."""
+    """Publisher, normalised title and date."""
+    return pl.col("publisher").str.to_lowercase(), story_key(pl.col("headline")), _day()
+
+
+def _day() -> pl.Expr:
+    """Pacific, because Google later restamps an item with its Pacific date alone, and it must stay the same article."""
     published = pl.col("published")
     day = pl.when(pl.col("precision") == "exact").then(published.dt.convert_time_zone(PACIFIC.key).dt.date())
-    return pl.col("publisher").str.to_lowercase(), story_key(pl.col("headline")), day.otherwise(published.dt.date())
+    return day.otherwise(published.dt.date())

@@ -41,7 +41,7 @@ def brief_of_run(folder: Path, store: Store, run: Run) -> tuple[Brief, list[str]
     oldest = min(since or newest, newest) - _STILL_NEWS
 
     period = (oldest - 2 * repeats.WINDOW, run.cutoff + DAY)
-    mentions = labelled_mentions(store, universe, shown_labeler(run), period, run.cutoff)
+    mentions = labelled_mentions(store, universe, shown_labeler(run), period, run.cutoff).collect()
     arrived = _after("first_seen", since) | _after("first_labelled", since).fill_null(False)
     mentions = mentions.with_columns(new=arrived & (pl.col("published") >= oldest))
     filings, trades = brief_filings(store, since, run.cutoff)
@@ -58,7 +58,8 @@ def brief_by_publication(folder: Path, store: Store, run: Run, day: date) -> tup
         pl.Series([day, day + DAY]).cast(pl.Datetime("us")).dt.replace_time_zone(zone).dt.convert_time_zone("UTC")
     )
     universe = recorded_universe(store, run.universe_id)
-    mentions = labelled_mentions(store, universe, shown_labeler(run), (start - 2 * repeats.WINDOW, end + DAY))
+    period = (start - 2 * repeats.WINDOW, end + DAY)
+    mentions = labelled_mentions(store, universe, shown_labeler(run), period).collect()
     exact, published = pl.col("precision") == "exact", pl.col("published")
     mentions = mentions.filter(pl.when(exact).then(published < end).otherwise(published <= midnight(day)))
     mentions = mentions.with_columns(new=pl.when(exact).then(published >= start).otherwise(published == midnight(day)))

@@ -1,5 +1,6 @@
 """Brings a user's files into the store."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 
 import polars as pl
@@ -11,7 +12,7 @@ from newsvane.core.reading import Reading
 from newsvane.core.tables import Source, read_table
 from newsvane.core.text import some
 from newsvane.core.universe import Universe
-from newsvane.project.articles import store_articles
+from newsvane.project.articles import by_period, store_articles
 from newsvane.project.filings import import_filings
 from newsvane.project.minute_bars import import_minute_bars
 from newsvane.project.prices import store_prices
@@ -59,14 +60,17 @@ def _headlines(store: Store, universe: Universe, source: Source, reading: Readin
     rows = universe.with_tickers(read_headlines(table, reading, need_times=True))
     optional = {role: table.text(table.find(role, *names)) for role, names in _OPTIONAL.items()}
     rows = rows.hstack(table.frame.with_columns(**optional).select(*optional)).with_columns(source=pl.lit(IMPORTED))
-    fates = dict(store_articles(store, rows)["fate"].value_counts().sort("fate").iter_rows())
+    origin, fates = table.origin, Counter[str]()
+    del table
+    for part in by_period(rows):
+        fates.update(dict(store_articles(store, part)["fate"].value_counts().iter_rows()))
     if not fates.keys() & {"new", "known"}:
-        raise InputError(f"{table.origin} has no row with a ticker, a headline and a date, so nothing was imported.")
+        raise InputError(f"{origin} has no row with a ticker, a headline and a date, so nothing was imported.")
     notes = []
     if outside := sorted(set(rows["ticker"].drop_nulls().unique()) - set(universe.tickers)):
         notes.append(f"Stored, but not labelled until the universe lists them: {some(outside, 8)}.")
     added = fates.pop("new", 0)
-    return Imported("headlines", rows.height, added, {_FATES[fate]: n for fate, n in fates.items()}, notes=notes)
+    return Imported("headlines", rows.height, added, {_FATES[fate]: fates[fate] for fate in sorted(fates)}, notes=notes)
 
 
 def _prices(store: Store, universe: Universe, source: Source, reading: Reading) -> Imported:

@@ -27,15 +27,19 @@ def gate_version(universe: Universe) -> pl.Expr:
     return pl.col("ticker").replace_strict(versions, default=GATE_VERSION, return_dtype=pl.String)
 
 
+def stands(universe: Universe) -> pl.Expr:
+    """Whether a decision needs no new one. A company that has left the universe keeps those made while it was there."""
+    return (pl.col("gate_version") == gate_version(universe)) | ~pl.col("ticker").is_in(universe.tickers)
+
+
 def gate_missing(store: Store, universe: Universe) -> pl.DataFrame:
     """Gate each stored pair of article and company that this version has not judged; returns `passed`, `added`."""
     pending = _pending(store, universe)
-    articles = store.scan(ARTICLES).filter(pl.col("article_id").is_in(pending["article_id"].implode()))
-    articles = articles.select("article_id", "headline", "published", "precision").sort("published", "article_id")
+    # An article's companies stay in one part, so that its own match stands before a re-routed copy.
+    part = pl.col("article_id").rle_id() // _ARTICLES_AT_ONCE
     decided = [pl.DataFrame(schema={"passed": pl.Boolean, "added": pl.Boolean})]
-    for part in articles.collect().iter_slices(_ARTICLES_AT_ONCE) if pending.height else ():
-        rows = part.join(pending, on="article_id").sort("published", *_PAIR).with_row_index("row")
-        gated = run_gate(schemas.conform(rows, schemas.HEADLINES), universe)
+    for _, rows in pending.group_by(part, maintain_order=True):
+        gated = run_gate(schemas.conform(rows.with_row_index("row"), schemas.HEADLINES), universe)
         gated = gated.with_columns(added=pl.col("added") | pl.col("was_added"), gate_version=gate_version(universe))
         gated = gated.with_columns(mention_id=row_digests(gated, *_PAIR, "gate_version"))
         decided.append(store.append(MENTIONS, gated).select("passed", "added"))
@@ -43,23 +47,21 @@ def gate_missing(store: Store, universe: Universe) -> pl.DataFrame:
 
 
 def _pending(store: Store, universe: Universe) -> pl.DataFrame:
-    """A company that has left the universe keeps the decisions made while it was there."""
     mentions = store.scan(MENTIONS)
-    stands = (pl.col("gate_version") == gate_version(universe)) | ~pl.col("ticker").is_in(universe.tickers)
     pairs = pl.concat(
         [
             store.scan(MATCHES).select(*_PAIR, was_added=False),
             mentions.filter("added").select(*_PAIR, was_added=True),
         ]
     )
-    pending = pairs.join(mentions.filter(stands).select(_PAIR), on=_PAIR, how="anti")
-    return pending.group_by(_PAIR).agg(pl.col("was_added").all()).collect()
+    pending = pairs.join(mentions.filter(stands(universe)).select(_PAIR), on=_PAIR, how="anti")
+    pending = pending.group_by(_PAIR).agg(pl.col("was_added").all())
+    return _with_articles(store, pending.collect(), "headline", "published", "precision").sort("published", *_PAIR)
 
 
-def standing(mentions: pl.LazyFrame, universe: Universe) -> pl.LazyFrame:
-    """One decision for each article and company: this version's, else the latest. `first_seen` is the earliest's."""
-    ranked = mentions.sort(pl.col("gate_version") == gate_version(universe), "stored_at")
-    return ranked.with_columns(first_seen=pl.col("stored_at").min().over(_PAIR)).unique(_PAIR, keep="last")
+def _with_articles(store: Store, pairs: pl.DataFrame, *columns: str) -> pl.DataFrame:
+    articles = store.scan(ARTICLES).select("article_id", *columns)
+    return pairs.lazy().join(articles if pairs.height else articles.clear(), on="article_id").collect()
 
 
 def labelled_mentions(
@@ -68,34 +70,47 @@ def labelled_mentions(
     labeler: tuple[str, str | None],
     period: tuple[datetime, datetime] | None = None,
     as_of: datetime | None = None,
-) -> pl.DataFrame:
+) -> pl.LazyFrame:
     """Mentions in time order with their repeats and `schemas.LABELS`, for a labeler's name and fingerprint.
 
     A row that this fingerprint has not labelled takes the newest label under the name, and is "failed" without one.
     `period` bounds the time of publication; without it, rows that await the gate are listed too, as dropped.
     """
     within = pl.col("published").is_between(*period) if period else pl.lit(True)
-    articles = store.scan(ARTICLES, as_of).filter(within)
-    mentions = standing(store.scan(MENTIONS, as_of).filter(within), universe).drop("stored_at")
-    if period is None:
-        waiting = stored_headlines(store).join(mentions, on=_PAIR, how="anti").drop("publisher", "link", "summary")
-        waiting = waiting.with_columns(passed=False, added=False, gate_reason=pl.lit(NOT_GATED))
-        mentions = pl.concat([mentions, waiting], how="diagonal")
+    mentions = store.scan(MENTIONS, as_of).filter(within).collect()
+    mentions = _standing(mentions if period else _with_waiting(store, mentions), universe)
+    mentions = mark_repeats(mentions.with_row_index("row"))
+    articles = store.scan(ARTICLES, as_of).filter(within).select("article_id", "publisher", "link", "summary")
     labels = store.scan(LABELS, as_of).filter(within, pl.col("labeler") == labeler[0])
-    rows = (
-        mentions.join(articles.select("article_id", "publisher", "link", "summary"), on="article_id", how="left")
-        .join(labels.group_by(_PAIR).agg(first_labelled=pl.col("stored_at").min()), on=_PAIR, how="left")
-        .join(_newest(labels, labeler[1]), on="mention_id", how="left")
-        .sort("published", *_PAIR)
-        .with_row_index("row")
-    )
+    first_labelled = labels.group_by(_PAIR).agg(first_labelled=pl.col("stored_at").min())
+    rows = mentions.lazy()
+    for other, key in ((articles, "article_id"), (first_labelled, _PAIR), (_newest(labels, labeler[1]), "mention_id")):
+        rows = rows.join(other, on=key, how="left", maintain_order="left")
     passed = pl.col("passed")
-    rows = rows.with_columns(
+    return rows.with_columns(
         status=pl.when(passed).then(pl.col("status").fill_null("failed")).otherwise(pl.lit("dropped")),
         relevant=pl.when(passed).then("relevant").otherwise(False),
         reason=pl.coalesce("reason", pl.when(passed).then(pl.lit(NOT_LABELLED)), "gate_reason"),
-    )
-    return mark_repeats(rows.collect())
+    ).select(pl.exclude("repeat_of"), "repeat_of")
+
+
+def _with_waiting(store: Store, mentions: pl.DataFrame) -> pl.DataFrame:
+    pairs = store.scan(MATCHES).select(_PAIR).join(mentions.lazy(), on=_PAIR, how="anti").collect()
+    waiting = _with_articles(store, pairs, "headline", "published", "precision", "first_seen")
+    waiting = waiting.with_columns(passed=False, added=False, gate_reason=pl.lit(NOT_GATED))
+    return pl.concat([mentions, waiting.rename({"first_seen": "stored_at"})], how="diagonal")
+
+
+def _standing(mentions: pl.DataFrame, universe: Universe) -> pl.DataFrame:
+    """One decision for each article and company, in time order: this version's, else the latest.
+
+    `first_seen` is the earliest's. All have their article's time, so the one sort also brings them together.
+    """
+    current = pl.col("gate_version") == gate_version(universe)
+    ranked = mentions.select("published", *_PAIR, current, "stored_at")
+    ranked = ranked.with_row_index().sort(ranked.columns).select("index", "stored_at", pair=pl.struct(_PAIR).rle_id())
+    chosen = ranked.group_by("pair", maintain_order=True).agg(pl.last("index"), first_seen=pl.min("stored_at"))
+    return mentions.drop("stored_at")[chosen["index"]].with_columns(chosen["first_seen"])
 
 
 def _newest(labels: pl.LazyFrame, fingerprint: str | None) -> pl.LazyFrame:

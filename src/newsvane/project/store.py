@@ -123,8 +123,10 @@ class Store:
     def _keys_like(self, spec: TableSpec, rows: pl.DataFrame) -> pl.DataFrame:
         stored, lead = self.scan(spec), spec.key[0]
         if spec.dated_by:
-            stored = stored.filter(pl.col(spec.dated_by) >= rows.select(pl.col(spec.dated_by).min() - _DRIFT).item())
-        return stored.select(spec.key).filter(pl.col(lead).is_in(rows[lead].unique().implode())).collect()
+            dated = pl.col(spec.dated_by)
+            period = rows.select(first=dated.min() - _DRIFT, last=dated.max() + _DRIFT).row(0)
+            stored = stored.filter(dated.is_between(*period))
+        return stored.select(spec.key).join(rows.lazy(), on=lead, how="semi").collect()
 
     def _open(self, spec: TableSpec) -> DeltaTable | None:
         if not (self.folder / spec.name).is_dir():

@@ -9,6 +9,8 @@ from newsvane.core import schemas
 from newsvane.core.schemas import UTC_TIME
 from newsvane.project.store import TableSpec
 
+_DIGESTED_AT_ONCE = 100_000
+
 
 def _text(*names: str) -> dict[str, Any]:
     return dict.fromkeys(names, pl.String)
@@ -94,5 +96,8 @@ def digest(text: str) -> str:
 
 def row_digests(rows: pl.DataFrame, *parts: pl.Expr | str) -> pl.Series:
     columns = [(pl.col(part) if isinstance(part, str) else part).cast(pl.String).fill_null("") for part in parts]
-    texts = rows.select(pl.concat_str(columns, separator="\x1f")).to_series()
-    return pl.Series([digest(text) for text in texts.to_list()], dtype=pl.String)
+    digests = pl.Series(dtype=pl.String)
+    for part in rows.iter_slices(_DIGESTED_AT_ONCE):
+        texts = part.select(pl.concat_str(columns, separator="\x1f")).to_series()
+        digests.append(pl.Series(map(digest, texts.to_list()), dtype=pl.String))
+    return digests.rechunk()
