@@ -102,14 +102,22 @@ def test_every_row_is_accounted_for(market):
 
 def test_without_the_gate_counts_what_the_gate_dropped(market, monkeypatch):
     def gate_rows(**options):
-        signal = audit_headlines(market, **options).signals[options["labeler"].info.name]
+        (signal,) = audit_headlines(market, **options).signals.values()
         return [each for each in signal.robustness if each.kind == "gate"]
 
-    assert "--ungated" in gate_rows(labeler=Keywords())[0].flag
+    assert "--ungated" in gate_rows(labeler=Keywords("vader"))[0].flag  # a name says nothing of the cost
     assert gate_rows(labeler=Keywords(), ungated=True)[0].headlines == market.headlines().height
-    monkeypatch.setattr(audit_signals, "_UNGATED_ROWS", 100)
-    gated, ungated = gate_rows(labeler=Keywords("vader"))
+    Path("newsvane.toml").write_text('[labelers.mine]\nuse = "vader"')
+    monkeypatch.setattr(audit_signals, "_UNGATED_ROWS", 10)
+    assert gate_rows(labeler="mine")[0].headlines == market.headlines().height  # too few weeks to thin out
+    monkeypatch.setattr(audit_signals, "_UNGATED_WEEKS", 1)
+    gated, ungated = gate_rows(labeler="mine")
     assert "one week in" in gated.name and 0 < gated.headlines < ungated.headlines < market.headlines().height
+    assert gated.verdict.verdict == "coincides" and ungated.flag is None
+    monkeypatch.setattr(audit_signals, "_MOST_UNGATED_ROWS", 10)
+    monkeypatch.setattr(audit_signals, "_UNGATED_SHARE", 0)
+    gated, ungated = gate_rows(labeler="mine")
+    assert gated.verdict.verdict == "insufficient" and "too few weeks" in ungated.flag
 
 
 def test_dates_inside_the_training_period_are_reported_apart():  # case 9

@@ -1,7 +1,6 @@
 """Turns labelled mentions, or a column of a user's file, into the rows that an audit judges."""
 
 import math
-import re
 from dataclasses import replace
 
 import polars as pl
@@ -11,8 +10,9 @@ from newsvane.core.numbers import MISSING
 from newsvane.core.schemas import CATEGORIES
 from newsvane.core.tables import Table
 from newsvane.evidence.funnel import FAILED, NO_VALUE, OFF_TARGET, REPEAT, Candidates, UngatedRows
-from newsvane.evidence.robustness import in_sampled_weeks
+from newsvane.evidence.robustness import WEEK, in_sampled_weeks
 from newsvane.labelers import label_columns
+from newsvane.labelers.catalog import trace_labeler
 from newsvane.labelers.pipeline import NOT_RELEVANT, label_mentions
 from newsvane.labelers.protocol import Labeler
 
@@ -23,9 +23,8 @@ _GAPS = {
     label_columns.NOT_RELEVANT: OFF_TARGET,
 }
 _PLACE = ("row", "ticker", "published", "precision")
-# Labelers that cost no money and little time, so that rows which the gate dropped are labelled without asking.
-_FREE = re.compile(r"(impact|sentiment|vader|textblob|loughran-mcdonald|lexicon)([:,]|$)")
-_UNGATED_ROWS, _UNGATED_SHARE = 20_000, 0.1
+_UNGATED_SHARE, _UNGATED_ROWS, _MOST_UNGATED_ROWS = 0.1, 2_000, 20_000
+_UNGATED_WEEKS = 13
 _SAMPLE = 10_000
 
 
@@ -74,14 +73,21 @@ def _without_gate(labelled: pl.DataFrame, labeler: Labeler, whole: bool) -> Unga
     readable = pl.all_horizontal(pl.col("name", "headline", "published").is_not_null()) & ~pl.col("added")
     unread = ~pl.col("passed") | pl.col("repeat_of").is_not_null()
     extra = labelled.select((readable & unread).sum()).item()
-    if extra and not whole and not _FREE.match(labeler.info.name):
+    if extra and not whole and not trace_labeler(labeler).free:
         return f"not run: it needs {extra:,} more labels from this labeler; add --ungated to make them"
-    allowed = max(_UNGATED_ROWS, _UNGATED_SHARE * int(labelled["passed"].sum()))
-    every = 1 if whole else max(math.ceil(extra / allowed), 1)
+    every = 1 if whole else _one_week_in(extra, labelled)
     rows = labelled.filter(readable & in_sampled_weeks(every))
     opened = rows.with_columns(passed=unread, masked=pl.coalesce("masked", "headline"))
     rows = rows.with_columns(label=pl.when(unread).then(label_mentions(opened, labeler)["label"]).otherwise("label"))
     return UngatedRows(rows.select(*_PLACE, value=_value()).drop_nulls("value"), every)
+
+
+def _one_week_in(extra: int, labelled: pl.DataFrame) -> int:
+    """The check may cost a tenth of the main labelling, or a few seconds, or more if that leaves it under 13 weeks."""
+    share = _UNGATED_SHARE * int(labelled["passed"].sum())
+    cheap, bearable = (math.ceil(extra / max(share, rows)) for rows in (_UNGATED_ROWS, _MOST_UNGATED_ROWS))
+    weeks: int = labelled.select(WEEK.drop_nulls().n_unique()).item()
+    return max(min(cheap, weeks // _UNGATED_WEEKS), bearable, 1)
 
 
 def from_column(table: Table, headlines: pl.DataFrame, name: str, neutral: float | None) -> Candidates:

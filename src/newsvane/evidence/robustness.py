@@ -10,7 +10,10 @@ from newsvane.evidence.signal import Signal
 from newsvane.evidence.statistics import sign_spread
 from newsvane.evidence.verdict import Verdict, judge, largest_contributor
 
+_TOO_FEW_WEEKS = "too few weeks to give the verdict even with the gate; add --ungated to use them all"
 _A_SATURDAY = 2  # days since 1970
+WEEK = (pl.col("published").dt.date().cast(pl.Int32) - _A_SATURDAY) // 7
+"""The number of a row's week. Weeks start on Saturday, with the news for Monday."""
 
 
 @dataclass(frozen=True)
@@ -38,12 +41,12 @@ class Ungated:
 
 def variations(signal: Signal, ungated: Ungated | str) -> tuple[Variation, ...]:
     """Other alignments, each year, without the largest ticker, and without the gate or the reason why not."""
-    return (*_alignments(signal), *_years(signal), *_without_largest(signal), *_without_gate(ungated))
+    return (*_alignments(signal), *_years(signal), *_without_largest(signal), *_without_gate(signal, ungated))
 
 
 def in_sampled_weeks(every: int) -> pl.Expr:
-    """True for rows published in one week out of so many. Weeks start on Saturday, with the news for Monday."""
-    return (pl.col("published").dt.date().cast(pl.Int32) - _A_SATURDAY) // 7 % every == 0
+    """True for rows published in one week out of so many."""
+    return WEEK % every == 0
 
 
 def around_cutoff(signal: Signal, cutoff: date | None) -> tuple[Variation, ...]:
@@ -93,13 +96,14 @@ def _without_largest(signal: Signal) -> list[Variation]:
     return [_vary("ticker", name, signal.where(pl.col("column") != column))]
 
 
-def _without_gate(ungated: Ungated | str) -> list[Variation]:
+def _without_gate(signal: Signal, ungated: Ungated | str) -> list[Variation]:
     if isinstance(ungated, str):
         return [Variation("gate", "without the gate", flag=ungated)]
     if ungated.every == 1:
         return [_vary("gate", "without the gate", ungated.ungated)]
     weeks = f"one week in {ungated.every}"
-    return [
-        _vary("gate", f"with the gate, {weeks}", ungated.gated),
-        _vary("gate", f"without the gate, {weeks}", ungated.ungated),
-    ]
+    gated = _vary("gate", f"with the gate, {weeks}", ungated.gated)
+    pair = gated, _vary("gate", f"without the gate, {weeks}", ungated.ungated)
+    whole = judge(signal)
+    telling = gated.verdict and (gated.verdict.verdict, gated.verdict.direction) == (whole.verdict, whole.direction)
+    return [replace(each, flag=None if telling else _TOO_FEW_WEEKS) for each in pair]

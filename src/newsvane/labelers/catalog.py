@@ -36,20 +36,21 @@ class _Kind:
     defaults: Mapping[str, Any] = field(default_factory=dict)
     prompt: str | None = None
     """The prompt of any LLM among its parts that names none."""
+    free: bool = False
 
 
 _KINDS = {
-    "impact": _Kind("builtin:ImpactLabeler", "folder"),
-    "sentiment": _Kind("builtin:SentimentLabeler"),
+    "impact": _Kind("builtin:ImpactLabeler", "folder", free=True),
+    "sentiment": _Kind("builtin:SentimentLabeler", free=True),
     "finbert": _Kind("huggingface.classifier:HuggingFaceLabeler", "model", {"model": "ProsusAI/finbert"}),
     "hf": _Kind("huggingface.classifier:HuggingFaceLabeler", "model"),
     "claude": _Kind("llm.claude:claude", "prompt"),
     "ollama": _Kind("llm.servers:ollama", "model"),
     "openai": _Kind("llm.servers:openai", "model"),
-    "vader": _Kind("dictionaries:VaderLabeler"),
-    "textblob": _Kind("dictionaries:TextBlobLabeler"),
-    "loughran-mcdonald": _Kind("dictionaries:LoughranMcDonaldLabeler", "path"),
-    "lexicon": _Kind("dictionaries:LexiconLabeler", "path"),
+    "vader": _Kind("dictionaries:VaderLabeler", free=True),
+    "textblob": _Kind("dictionaries:TextBlobLabeler", free=True),
+    "loughran-mcdonald": _Kind("dictionaries:LoughranMcDonaldLabeler", "path", free=True),
+    "lexicon": _Kind("dictionaries:LexiconLabeler", "path", free=True),
     "hybrid": _Kind("composites:Hybrid", None, {"classifier": "sentiment", "judge": "ollama"}, "sentiment"),
     "cascade": _Kind("composites:Cascade", None, {"classifier": "finbert", "judge": "claude:standard"}),
     "triage": _Kind("composites:Triage", None, {"classifier": "impact", "judge": "claude:standard"}),
@@ -81,7 +82,8 @@ def make_labeler(
 
 def trace_labeler(name: str | Labeler) -> Lineage:
     """What a labeler is made of and was trained on, by the settings in the current folder."""
-    return _Catalog(read_definitions(Path(SETTINGS_FILE)), cache_folder(), Path()).trace(name)
+    definitions = read_definitions(Path(SETTINGS_FILE)) if isinstance(name, str) else {}
+    return _Catalog(definitions, cache_folder(), Path()).trace(name)
 
 
 def read_definitions(settings: Path) -> Definitions:
@@ -103,6 +105,7 @@ class _Named:
 
     info: LabelerInfo
     labeler: Labeler
+    kind: _Kind
 
     def label(self, pairs: pl.DataFrame) -> pl.DataFrame:
         return self.labeler.label(pairs)
@@ -120,16 +123,17 @@ class _Catalog:
     def make(self, name: str | Labeler) -> Labeler:
         if not isinstance(name, str):
             return _checked(name)
-        factory, options = self._recipe(name, _Catalog.make)
+        kind, factory, options = self._recipe(name, _Catalog.make)
         declared = {key: options.pop(key) for key in _DECLARATIONS if key in options}
         labeler = factory(**options)
-        return _Named(replace(labeler.info, name=name, **declared), labeler)
+        return _Named(replace(labeler.info, name=name, **declared), labeler, kind)
 
     def trace(self, name: str | Labeler) -> Lineage:
         if not isinstance(name, str):
-            info = _checked(name).info
-            return Lineage(info.name, {reader: reader for reader in info.parts or [info.name]}, info.training_data)
-        factory, options = self._recipe(name, _Catalog.trace)
+            info, free = _checked(name).info, isinstance(name, _Named) and name.kind.free
+            readers = {reader: reader for reader in info.parts or [info.name]}
+            return Lineage(info.name, readers, info.training_data, free=free)
+        kind, factory, options = self._recipe(name, _Catalog.trace)
         parts = [*options.get("judges", ()), *filter(None, map(options.get, ("classifier", "judge")))]
         if parts:
             readers = {key: reader for part in parts for key, reader in part.readers.items()}
@@ -140,10 +144,10 @@ class _Catalog:
             named = options.get("model")
             trained_on = TRAINED_ON.get(named, ()) if named else self.make(name).info.training_data
         capped = "cap" in options or any(part.capped for part in parts)
-        return Lineage(name, readers, options.get("training_data", trained_on), capped)
+        return Lineage(name, readers, options.get("training_data", trained_on), capped, kind.free)
 
-    def _recipe(self, name: str, build_part: Callable[[Self, Any], object]) -> tuple[Any, dict[str, Any]]:
-        """The labeler's factory and all its options, checked and typed."""
+    def _recipe(self, name: str, build_part: Callable[[Self, Any], object]) -> tuple[_Kind, Any, dict[str, Any]]:
+        """The labeler's kind, its factory and all its options, checked and typed."""
         if name in self.within:
             raise InputError(f"The labeler {name!r} is a part of itself: {' -> '.join([*self.within, name])}.")
         kind, chosen = self._resolve(name, self.definitions)
@@ -162,7 +166,7 @@ class _Catalog:
         for key, value in options.items():
             if value is inspect.Parameter.empty:
                 raise InputError(f"The labeler {name!r} needs its {key}: write {kind}:{key.upper()}.")
-        return factory, options
+        return _KINDS[kind], factory, options
 
     def _resolve(self, name: str, definitions: Definitions) -> tuple[str, dict[str, Any]]:
         """The kind that a name comes down to, and the options chosen on the way."""

@@ -14,3 +14,5 @@ class Lineage:
     training_data: tuple[str, ...] = ()
     capped: bool = False
     """Whether it, or a part of it, spends money under a cap."""
+    free: bool = False
+    """Whether it costs no money and little time, so that extra rows may be labelled without asking."""
