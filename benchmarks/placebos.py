@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,7 @@ from newsvane.returns.market import Market
 from newsvane.studies.simulation import Scenario, simulate
 
 PAPER = Scenario(days=30, tickers=863, stories_per_day=3.6, directional=0.1)
-PANDAS_DRAWS = 50
+PANDAS_DRAWS, SHORT_RUNS = 50, 20
 
 
 def cpu_seconds(function: Callable[[], object]) -> float:
@@ -67,8 +68,11 @@ def pandas_loop(sample: Sample, cells: list[Cell]) -> float:
 
 def large(record: Path) -> None:
     """Ten times the tickers for ten times as long, in a process of its own so that its memory can be measured."""
-    sample, cells = prepared(replace(PAPER, days=10 * PAPER.days, tickers=10 * PAPER.tickers, stories_per_day=3.7))
-    record.write_text(f"{len(sample.day)} {ours(sample, cells)}")
+    small = prepared(PAPER)
+    big = prepared(replace(PAPER, days=10 * PAPER.days, tickers=10 * PAPER.tickers, stories_per_day=3.7))
+    # The machine's speed drifts, so the long run is held against the mean of short ones around it and not their best.
+    times = [ours(*case) for case in [small] * SHORT_RUNS + [big] + [small] * SHORT_RUNS]
+    record.write_text(f"{len(big[0].day) / len(small[0].day)} {times.pop(SHORT_RUNS) / fmean(times)}")
 
 
 def run(shared: Path) -> dict[str, Any]:
@@ -85,8 +89,8 @@ def run(shared: Path) -> dict[str, Any]:
         "pandas_seconds": round(peer, 1),
         "times_as_fast": round(peer / seconds),
         "large": {
-            "times_the_rows": round(rows / len(sample.day)),
-            "times_the_seconds": round(large_seconds / seconds),
+            "times_the_rows": round(rows),
+            "times_the_seconds": round(large_seconds),
             "peak_mb": round(usage.peak_mb),
         },
     }
