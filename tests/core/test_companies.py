@@ -6,7 +6,8 @@ import pytest
 from newsvane import InputError
 from newsvane.core.mentions import mask_targets
 from newsvane.core.names import short_names
-from newsvane.core.universe import Company, Universe, normalise_ticker, read_universe, universe_for
+from newsvane.core.tickers import normalise_ticker
+from newsvane.core.universe import Company, Universe, read_universe, universe_for
 
 
 @pytest.mark.parametrize(

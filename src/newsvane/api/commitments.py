@@ -13,8 +13,9 @@ from newsvane.core.calendar import DEFAULT_EXCHANGE
 from newsvane.core.errors import InputError
 from newsvane.core.reading import Reading
 from newsvane.core.tables import Source
+from newsvane.core.tickers import normalise_ticker
 from newsvane.core.times import as_date
-from newsvane.core.universe import Universe, normalise_ticker
+from newsvane.core.universe import Universe
 from newsvane.evidence import claims, trials
 from newsvane.evidence.funnel import FAILED, sift
 from newsvane.labelers.protocol import Labeler, listed

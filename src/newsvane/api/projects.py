@@ -14,8 +14,9 @@ from newsvane.core.errors import InputError
 from newsvane.core.export import check_writable, write_table
 from newsvane.core.reading import Reading
 from newsvane.core.tables import Source
+from newsvane.core.tickers import normalise_ticker
 from newsvane.core.times import as_date
-from newsvane.core.universe import Universe, normalise_ticker, read_universe
+from newsvane.core.universe import Universe, read_universe
 from newsvane.labelers.catalog import SETTINGS_FILE, make_labeler
 from newsvane.labelers.protocol import Labeler
 from newsvane.project.briefing import brief_by_publication, brief_of_run

@@ -16,8 +16,9 @@ from newsvane.core.headlines import read_headlines
 from newsvane.core.prices import read_prices
 from newsvane.core.reading import Reading
 from newsvane.core.tables import Source
+from newsvane.core.tickers import normalise_ticker
 from newsvane.core.times import as_date
-from newsvane.core.universe import Universe, normalise_ticker, read_universe, universe_for
+from newsvane.core.universe import Universe, read_universe, universe_for
 from newsvane.gate.relevance import run_gate
 from newsvane.gate.repeats import mark_repeats
 from newsvane.labelers.catalog import make_labeler

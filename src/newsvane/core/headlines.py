@@ -12,8 +12,8 @@ from newsvane.core.reading import Reading
 from newsvane.core.schemas import HEADLINES, UTC_TIME, conform
 from newsvane.core.tables import Source, Table, column_key, read_table
 from newsvane.core.text import clean_text
+from newsvane.core.tickers import NAME_COLUMNS, TICKER_COLUMNS, read_tickers, ticker_expr
 from newsvane.core.times import MIDNIGHT, read_dates, read_times, times_of_day, with_time_of_day
-from newsvane.core.universe import NAME_COLUMNS, TICKER_COLUMNS, read_tickers, ticker_expr
 from newsvane.core.zones import ZONE_WORDS, zone_column
 
 HEADLINE_COLUMNS = ("headline", "title", "headlines", "news headline", "article title", "news title", "text", "news")
@@ -23,7 +23,8 @@ _TIME_COLUMNS = (
     *("createdat", "created", "date", "day", "time", "newsdate", "asof", "asofdate", "tradedate"),
     *("versioncreated", "seendate", "rpadate", "rpatime", "announcedate", "announcetime"),
 )
-_SEVERAL_TICKERS = r"""\w['"]?\s*[,;|]\s*\S|^\$?[A-Z]{3,5}(?: \$?[A-Z]{3,5})+$"""
+_SEVERAL_TICKERS = r"""\w['"]?\s*[,;|]\s*\S"""
+_SPACED_TICKERS = r"^\$?[A-Z]{3,5}(?: \$?[A-Z]{3,5})+$"
 _SAMPLE_ROWS = 200
 _TIMED = r":|^\d{9}"
 
@@ -57,7 +58,9 @@ def read_pairs(table: Table, need_text: bool = True) -> pl.DataFrame:
         headline=table.text(headline),
     ).select("row", "ticker", "name", "headline")
     if ticker:
-        several = table.texts(ticker).str.contains(_SEVERAL_TICKERS)
+        several = table.texts(ticker).str.contains(
+            _SEVERAL_TICKERS if name else f"{_SEVERAL_TICKERS}|{_SPACED_TICKERS}"
+        )
         table.refuse(several, ticker, "a row takes one ticker. Give each company its own row")
     if headline:
         too_long = rows["headline"].str.len_chars() > MAX_HEADLINE_CHARACTERS

@@ -3,6 +3,10 @@
 from functools import cache
 from typing import Any
 
+import polars as pl
+
+from newsvane.core.tickers import ticker_expr
+
 INDEXES = {"sp500": "S&P 500", "sp100": "S&P 100", "sp600": "S&P 600", "nasdaq100": "NASDAQ 100", "dow": "DOW JONES"}
 
 # The sponsor stands in brackets, so that its own news is not taken for the fund's.
@@ -40,9 +44,13 @@ FUNDS = {
 
 
 def members(index: str) -> list[tuple[str, str, str | None]]:
-    """The symbol, name and industry of each of today's members."""
+    """The ticker, name and industry of each of today's members."""
     stocks = [stock for stock in _catalogue().get_stocks_by_index(index) if stock.get("symbol")]
-    return [(stock["symbol"], stock["name"], next(iter(stock.get("industries") or ()), None)) for stock in stocks]
+    tickers = pl.select(ticker_expr(pl.lit(pl.Series([stock["symbol"] for stock in stocks])))).to_series()
+    return [
+        (ticker, stock["name"], next(iter(stock.get("industries") or ()), None))
+        for ticker, stock in zip(tickers, stocks, strict=True)
+    ]
 
 
 @cache

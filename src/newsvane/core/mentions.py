@@ -8,7 +8,8 @@ from collections.abc import Sequence
 import polars as pl
 
 from newsvane.core.names import FAMOUS_WORDS, LEGAL_FORMS, is_ordinary, short_names, stand_ins
-from newsvane.core.universe import Company, ticker_expr
+from newsvane.core.tickers import ticker_expr
+from newsvane.core.universe import Company
 
 TARGET = "[TARGET]"
 BRAND = "[BRAND]"

@@ -13,7 +13,8 @@ from newsvane.core.reading import Reading
 from newsvane.core.schemas import PRICES, conform
 from newsvane.core.stamps import read_stamps
 from newsvane.core.tables import Source, Table, column_key, read_table, with_path_columns
-from newsvane.core.universe import TICKER_COLUMNS, is_known, read_tickers, ticker_expr
+from newsvane.core.tickers import TICKER_COLUMNS, read_tickers, ticker_expr
+from newsvane.core.universe import is_known
 
 _FIELDS = {
     "open": ("open price", "opening price", "price open", "px open", "1. open", "openprc", "dlyopen", "prcod"),

@@ -9,34 +9,15 @@ from functools import cache
 import polars as pl
 
 from newsvane.core.errors import InputError
-from newsvane.core.formats import FILE_COLUMN
 from newsvane.core.listings import FUNDS, INDEXES, members
 from newsvane.core.names import name_key, short_names
 from newsvane.core.reading import Reading
 from newsvane.core.tables import Source, Table, read_table
 from newsvane.core.text import clean_text, some
+from newsvane.core.tickers import NAME_COLUMNS, TICKER_COLUMNS, ticker_expr
 from newsvane.core.times import read_dates
 
-TICKER_COLUMNS = (
-    *("ticker", "symbol", "ticker symbol", "stock symbol", "stock ticker", "tickers", "symbols"),
-    *("stock", "tic", "sym", "asset", "instrument", "ric"),
-)
-NAME_COLUMNS = (
-    *("company name", "company", "name", "security", "security name", "issuer", "entity", "entity name"),
-    *("conm", "comnam", "long name", "short name"),
-)
-# Stooq's, Bloomberg's and Reuters's marks of a US listing; a float's ".0"; a list of one, as pandas saves it.
-_SUFFIX = r"""(?:[ .:]US| U[SNWQ] EQUITY|\.(?:O|OQ|N|K|P|0)?|['"]?\])$"""
-_PREFIX = r"""^(?:\$|[A-Z]+ ?: ?|\[['"]?)"""
-_SHARE_CLASS = r"[./_ ]([ABC])$"
 _SYMBOL = re.compile(r"(?:\$|[A-Z]+: ?)?(?:[A-Z]{1,5}|[a-z]{1,5})(?:[./-][A-Za-z]{1,2})?")
-# NA and NAN are real tickers.
-_NO_TICKER = ("N/A", "#N/A", "n/a", "nan", "NaN", "NULL", "null", "None", "<NA>", "-")
-# What downloads add to a ticker in a file's name: aapl_us_d, AAPL (1), "AAPL Historical Data", prices_AAPL_2024-03-05.
-_FILE_NOISE = (
-    r"(?i)\b(?:historical ?data|historical|history|data|daily|stock|prices?|quotes|news|headlines|us d|1[dm]"
-    r"|\d{4}-\d\d-\d\d|\d{8})\b|\(\d+\)| \d{4}(?:-\d\d){0,2}\b"
-)
 _FEWEST_TO_TELL = 3
 _SCHEMA = pl.Schema(
     {
@@ -51,40 +32,13 @@ _SCHEMA = pl.Schema(
 )
 
 
-def ticker_expr(ticker: pl.Expr) -> pl.Expr:
-    """One spelling for each symbol: `brk.b`, `$BRK/B` and `NYSE:BRK-B` all give `BRK-B`. Blank gives null."""
-    plain = (
-        ticker.cast(pl.String)
-        .str.normalize("NFKC")
-        .str.strip_chars()
-        .str.to_uppercase()
-        .str.replace(_SUFFIX, "")
-        .str.replace(_PREFIX, "")
-    )
-    return plain.str.replace(_SHARE_CLASS, "-${1}").replace("", None)
-
-
 _NAME_IS_TICKER = pl.col("ticker") == ticker_expr(pl.col("name"))
 _NAME_IS_SYMBOL = _NAME_IS_TICKER & pl.col("name").str.contains(r"^\$?[A-Z]{1,5}(?:[./-][A-Z])?$")
-
-
-def read_tickers(table: Table, column: str | None) -> pl.Expr:
-    """A column of tickers, or of files' names, as text for `ticker_expr`. Null where it says that there is none."""
-    text = table.text(column)
-    if column == FILE_COLUMN:
-        bare = text.str.replace_all("_", " ").str.replace_all(_FILE_NOISE, "").str.strip_chars(" -.")
-        return pl.when(bare != "").then(bare).otherwise(text)
-    return pl.when(~text.is_in(_NO_TICKER)).then(text)
 
 
 def is_known(ticker: str) -> bool:
     """Whether a symbol has a name offline."""
     return ticker in _listed()
-
-
-def normalise_ticker(ticker: str) -> str:
-    """`ticker_expr` for a single symbol."""
-    return str(pl.select(ticker_expr(pl.lit(ticker))).item() or "")
 
 
 @dataclass(frozen=True)
@@ -132,7 +86,7 @@ class Universe:
         """Look up names offline. A symbol alone never says which company is meant, so an unknown one is an error."""
         wanted = pl.DataFrame({"ticker": list(tickers)}, schema={"ticker": pl.String})
         symbols = wanted.select(ticker_expr(pl.col("ticker")).drop_nulls().unique(maintain_order=True))["ticker"]
-        if unknown := [symbol for symbol in symbols if symbol not in _listed()]:
+        if unknown := [symbol for symbol in symbols if not is_known(symbol)]:
             raise InputError(
                 f"No company name is known for {some(unknown, 8)}. Give names with --universe FILE"
                 " (columns ticker and name), in a name column, or with --name for a single headline."
@@ -239,9 +193,8 @@ def _without_symbols_as_names(rows: pl.DataFrame) -> pl.DataFrame:
     named = rows.drop_nulls("name")
     symbols = named.filter(_NAME_IS_SYMBOL)["ticker"].to_list()
     only_symbols = len(symbols) == named.height
-    if (
-        not only_symbols and named.select(_NAME_IS_TICKER.all()).item()
-    ):  # names without tickers, of which some are short
+    # Names that came without tickers are their own tickers, and some of them are short.
+    if not only_symbols and named.select(_NAME_IS_TICKER.all()).item():
         return rows
     if not only_symbols or len(symbols) < _FEWEST_TO_TELL:
         symbols = list(filter(is_known, symbols))
@@ -259,7 +212,7 @@ def _refuse_shared_names(companies: list[Company]) -> None:
     for company in companies:
         tickers.setdefault(company.name, []).append(company.ticker)
     for name, shared in tickers.items():
-        known = [_listed()[ticker] for ticker in shared if len(shared) > 1 and ticker in _listed()]
+        known = [_listed()[ticker] for ticker in shared if len(shared) > 1 and is_known(ticker)]
         if len({name_key(other.name) for other in known if name_key(name) not in name_key(other.name)}) > 1:
             raise InputError(
                 f"{name!r} is given as the name of {', '.join(other.ticker for other in known[:3])}, which are"
@@ -286,8 +239,4 @@ def _listed() -> dict[str, Company]:
 
 
 def _members(index: str) -> list[Company]:
-    stocks = pl.DataFrame(members(index), ["ticker", "name", "sector"], orient="row")
-    return [
-        Company(ticker, name, sector=sector)
-        for ticker, name, sector in stocks.with_columns(ticker_expr(pl.col("ticker"))).iter_rows()
-    ]
+    return [Company(ticker, name, sector=sector) for ticker, name, sector in members(index)]

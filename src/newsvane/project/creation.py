@@ -9,7 +9,8 @@ from newsvane.core.errors import InputError
 from newsvane.core.export import write_table, write_text
 from newsvane.core.reading import Reading
 from newsvane.core.tables import Source
-from newsvane.core.universe import Universe, normalise_ticker, read_universe
+from newsvane.core.tickers import normalise_ticker
+from newsvane.core.universe import Universe, read_universe
 from newsvane.labelers.catalog import SETTINGS_FILE
 from newsvane.project.settings import Settings
 from newsvane.project.store import STORE_FOLDER, Store

@@ -13,8 +13,8 @@ from newsvane.core.prices import owners, two_level_columns, without_copies
 from newsvane.core.reading import Reading
 from newsvane.core.schemas import UTC_TIME, conform
 from newsvane.core.tables import Source, Table, read_table
+from newsvane.core.tickers import ticker_expr
 from newsvane.core.times import read_times, times_of_day, with_time_of_day
-from newsvane.core.universe import ticker_expr
 from newsvane.sources.alpaca import alpaca_bars
 from newsvane.sources.http import Client, FetchError
 from newsvane.sources.protocol import Window

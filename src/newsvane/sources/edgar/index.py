@@ -8,7 +8,7 @@ import polars as pl
 from pydantic import BaseModel, Field, RootModel, ValidationError
 
 from newsvane.core.errors import InputError
-from newsvane.core.universe import ticker_expr
+from newsvane.core.tickers import ticker_expr
 from newsvane.sources.edgar.records import is_common_stock
 from newsvane.sources.edgar.rows import FOUND, time_filings
 from newsvane.sources.edgar.submission import ACCESSION

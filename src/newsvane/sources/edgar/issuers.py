@@ -6,7 +6,8 @@ from dataclasses import replace
 import polars as pl
 
 from newsvane.core.names import name_key
-from newsvane.core.universe import Company, Universe, ticker_expr
+from newsvane.core.tickers import ticker_expr
+from newsvane.core.universe import Company, Universe
 from newsvane.sources.edgar.records import is_common_stock
 
 

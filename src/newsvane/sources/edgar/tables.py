@@ -7,8 +7,8 @@ import polars as pl
 
 from newsvane.core.schemas import conform
 from newsvane.core.tables import Table, column_key
+from newsvane.core.tickers import NAME_COLUMNS, TICKER_COLUMNS, ticker_expr
 from newsvane.core.times import read_dates, read_times
-from newsvane.core.universe import NAME_COLUMNS, TICKER_COLUMNS, ticker_expr
 from newsvane.sources.edgar.form4 import KINDS
 from newsvane.sources.edgar.records import DATED_TRADES, FILINGS, TIME_SOURCES
 from newsvane.sources.edgar.rows import time_filings
