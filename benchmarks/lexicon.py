@@ -16,8 +16,9 @@ from newsvane.core.prices import read_prices
 from newsvane.core.universe import read_universe
 from newsvane.returns.daily import daily_returns
 from newsvane.studies.text.coherence import Coherence
-from newsvane.studies.text.documents import prepare_documents, screen_headlines
+from newsvane.studies.text.documents import prepare_documents
 from newsvane.studies.text.recipe import Recipe
+from newsvane.studies.text.screening import screen_headlines
 from newsvane.studies.text.sweep import TOP_TERMS, topic_terms
 
 RECIPES = {"as published": ("--as-published",), "defaults": ()}

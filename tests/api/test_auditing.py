@@ -100,6 +100,16 @@ def test_every_row_is_accounted_for(market):
     assert result.verdicts == {"keywords": "coincides"}
 
 
+def test_a_code_for_a_missing_score_is_refused_and_a_low_score_is_not(market):
+    def audit_scores(lowest):
+        score = pl.when(pl.int_range(pl.len()) == 3).then(-99).otherwise(pl.int_range(pl.len()) % 100 + lowest)
+        return newsvane.audit(market.stories.with_columns(score=score), market.prices, signal="score")
+
+    with pytest.raises(InputError, match=r"row 4.*code for a missing value"):
+        audit_scores(0)
+    assert not audit_scores(-50).signals["score"].centred
+
+
 def test_without_the_gate_counts_what_the_gate_dropped(market, monkeypatch):
     def gate_rows(**options):
         (signal,) = audit_headlines(market, **options).signals.values()

@@ -8,7 +8,8 @@ from newsvane.cli import app
 from newsvane.core.errors import InputError
 from newsvane.core.export import write_table
 from newsvane.core.universe import Company
-from newsvane.project.filings import brief_filings, collect_filings, import_filings, stored_filings, stored_trades
+from newsvane.project.brief_filings import brief_filings
+from newsvane.project.filings import collect_filings, import_filings, stored_filings, stored_trades
 from newsvane.project.store import Store
 from newsvane.sources.edgar import client
 from newsvane.sources.http import Network

@@ -15,8 +15,9 @@ from newsvane.labelers.dictionaries import LexiconLabeler
 from newsvane.labelers.pipeline import label_mentions
 from newsvane.returns.daily import daily_returns
 from newsvane.studies.text.alignment import aligned_days
-from newsvane.studies.text.documents import prepare_documents, screen_headlines
+from newsvane.studies.text.documents import prepare_documents
 from newsvane.studies.text.recipe import Recipe
+from newsvane.studies.text.screening import screen_headlines
 from newsvane.studies.text.target import check_integrity
 from tests.support.word_markets import PLANTED, market
 

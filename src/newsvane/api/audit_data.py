@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from newsvane.api import audit_signals
+from newsvane.api.audit_columns import from_column
 from newsvane.api.opening import open_project
 from newsvane.core.errors import InputError, NewsvaneError
 from newsvane.core.formats import files_in
@@ -82,7 +83,7 @@ def _from_files(request: Request, source: Source) -> Data:
     headlines = read_headlines(table if labelers else _without_text(table), need_times=True, need_text=bool(labelers))
     tickers = headlines["ticker"].drop_nulls().unique()
     prices = read_prices(request.prices, request.reading, lone_ticker=tickers[0] if len(tickers) == 1 else None)
-    columns = [audit_signals.from_column(table, headlines, name, request.neutral) for name in request.signals]
+    columns = [from_column(table, headlines, name, request.neutral) for name in request.signals]
     origin = table.origin
     inputs = [_input("headlines", source, table.frame), _input("prices", request.prices, prices)]
     del table

@@ -11,10 +11,10 @@ from newsvane.core.errors import InputError
 from newsvane.core.export import as_json
 from newsvane.core.headlines import HEADLINE_COLUMNS
 from newsvane.core.reading import Reading
-from newsvane.core.schemas import DIRECTIONS, Rows
+from newsvane.core.schemas import DIRECTIONS, Rows, tally
 from newsvane.core.tables import Source, Table, read_table
 from newsvane.core.text import clean_text
-from newsvane.core.universe import NAME_COLUMNS, TICKER_COLUMNS
+from newsvane.core.tickers import NAME_COLUMNS, TICKER_COLUMNS
 from newsvane.evidence import agreement as measures
 from newsvane.evidence.independence import copied_labels, shared_reader, training_overlap
 from newsvane.labelers.catalog import trace_labeler
@@ -93,7 +93,7 @@ def compare(
     return Comparison(
         labels=labels,
         reference=reference,
-        rows=Rows(rows.height, pairs.height, dict(rows["dropped"].drop_nulls().value_counts().sort("dropped").rows())),
+        rows=Rows(rows.height, pairs.height, tally(rows["dropped"])),
         circular=bool(circular),
         training_overlap=bool(overlap),
         flags=tuple(filter(None, [circular, overlap])),

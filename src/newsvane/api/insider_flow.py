@@ -7,6 +7,7 @@ from typing import cast
 import polars as pl
 
 from newsvane.api import audit_signals
+from newsvane.api.audit_columns import from_column
 from newsvane.api.opening import open_project
 from newsvane.core.calendar import DEFAULT_EXCHANGE, TradingCalendar
 from newsvane.core.errors import InputError
@@ -92,7 +93,7 @@ def _read_news(
     table = read_table(source, reading.for_other_file())
     headlines = read_headlines(table, need_times=True, need_text=signal is None)
     if signal is not None:
-        return audit_signals.from_column(table, headlines, signal, None).rows
+        return from_column(table, headlines, signal, None).rows
     mentions = mark_repeats(run_gate(headlines, universe_for(headlines, universe, reading)))
     return audit_signals.label_for_audit(mentions, make_labeler(labeler or "impact"), None).rows
 

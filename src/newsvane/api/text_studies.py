@@ -27,8 +27,9 @@ from newsvane.reports.text_studies import LexiconStudy, TopicStudy
 from newsvane.returns.daily import daily_returns
 from newsvane.studies.text.alignment import HARMLESS_SHARE, bare_date_share
 from newsvane.studies.text.benchmarks import reads_companies
-from newsvane.studies.text.documents import calendar_for, prepare_documents, screen_headlines
+from newsvane.studies.text.documents import calendar_for, prepare_documents
 from newsvane.studies.text.recipe import Recipe
+from newsvane.studies.text.screening import screen_headlines
 from newsvane.studies.text.study import study_as_dated, study_lexicon, study_topics
 from newsvane.studies.text.sweep import Sweep
 from newsvane.studies.text.target import check_integrity

@@ -8,6 +8,7 @@ import polars as pl
 UTC_TIME: Final = pl.Datetime("us", "UTC")
 
 DIRECTIONS: Final = ("positive", "negative", "neutral")
+SIGNS: Final = dict(zip(DIRECTIONS, (1.0, -1.0, 0.0), strict=True))
 CATEGORIES: Final = ("quantitative", "event", "analyst", "none")
 
 HEADLINES: Final = pl.Schema(
@@ -55,6 +56,12 @@ class Rows:
     read: int
     used: int
     dropped: dict[str, int]
+
+
+def tally(reasons: pl.Series) -> dict[str, int]:
+    """How often each reason occurs, commonest first."""
+    counts = reasons.alias("reason").drop_nulls().value_counts()
+    return dict(counts.sort("count", "reason", descending=[True, False]).iter_rows())
 
 
 def conform(frame: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:

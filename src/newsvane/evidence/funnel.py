@@ -6,7 +6,7 @@ from datetime import date
 
 import polars as pl
 
-from newsvane.core.schemas import Rows
+from newsvane.core.schemas import Rows, tally
 from newsvane.evidence.signal import Signal, has_return
 from newsvane.returns.market import Market
 
@@ -64,7 +64,7 @@ class Sifted:
     @property
     def funnel(self) -> Funnel:
         added, used = int(self.fates["added"].sum()), self.fates["dropped"].null_count()
-        return Funnel(self.fates.height - added, added, used, _reasons(self.fates))
+        return Funnel(self.fates.height - added, added, used, tally(self.fates["dropped"]))
 
 
 def sift(candidates: Candidates, market: Market) -> Sifted:
@@ -95,9 +95,4 @@ def input_rows(sifted: Sequence[Sifted]) -> Rows:
     used = pl.concat([each.signal.rows.select("row") for each in sifted])
     given = sifted[0].fates.filter(~pl.col("added"))
     unused = given.join(used, on="row", how="anti")
-    return Rows(given.height, given.height - unused.height, _reasons(unused))
-
-
-def _reasons(fates: pl.DataFrame) -> dict[str, int]:
-    counts = fates["dropped"].drop_nulls().value_counts()
-    return dict(counts.sort("count", "dropped", descending=[True, False]).iter_rows())
+    return Rows(given.height, given.height - unused.height, tally(unused["dropped"]))

@@ -8,9 +8,9 @@ import polars as pl
 
 from newsvane.core.calendar import TradingCalendar
 from newsvane.gate import repeats
+from newsvane.project.brief_filings import brief_filings
 from newsvane.project.brief_ranking import ranked_brief
 from newsvane.project.fetch_log import FAILED
-from newsvane.project.filings import brief_filings
 from newsvane.project.mentions import labelled_mentions
 from newsvane.project.price_history import joined_prices
 from newsvane.project.runs import Run, last_run, recorded_universe

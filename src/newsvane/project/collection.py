@@ -14,8 +14,8 @@ from newsvane.core.errors import InputError
 from newsvane.core.progress import progress
 from newsvane.core.universe import Company
 from newsvane.project import news, prices
-from newsvane.project.fetch_log import FAILED, OK, UNLISTED, Fetch, FetchLog
-from newsvane.project.filings import Gathered, collect_filings
+from newsvane.project.fetch_log import FAILED, OK, UNLISTED, Fetch, FetchLog, Gathered
+from newsvane.project.filings import collect_filings
 from newsvane.project.minute_bars import collect_minute_bars
 from newsvane.project.settings import Settings
 from newsvane.project.store import Store

@@ -12,6 +12,7 @@ from newsvane.project.tables import FETCH_COUNTS, FETCHES, RUNS
 from newsvane.sources.protocol import Window
 
 OK, EMPTY, CUT_OFF, UNLISTED, FAILED = "ok", "empty", "cut off", "unlisted", "failed"
+UNKNOWN_SYMBOL = "unknown symbol: delisted, renamed or mistyped"
 # Services index some articles late, so each night asks again for the day before the last one ended.
 OVERLAP = timedelta(hours=24)
 _RESUMABLE = timedelta(hours=1)
@@ -27,6 +28,17 @@ class Fetch:
     reason: str | None = None
     counts: Mapping[str, int] = field(default_factory=dict)
     """Rows received, by what became of them."""
+
+
+@dataclass
+class Gathered:
+    """What a collection or an import stored, and what it did not."""
+
+    added: int = 0
+    failed: dict[str, str] = field(default_factory=dict)
+    """Reasons by ticker."""
+    skipped: dict[str, str] = field(default_factory=dict)
+    """Tickers with nothing to ask for, and why. These are not failures."""
 
 
 @dataclass(frozen=True)

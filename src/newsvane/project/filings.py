@@ -1,8 +1,8 @@
 """A project's SEC filings and insider trades: collecting, importing and reading them."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
-from datetime import date, datetime, timedelta
+from dataclasses import dataclass
+from datetime import date, datetime
 from typing import Final
 
 import polars as pl
@@ -10,9 +10,9 @@ import polars as pl
 from newsvane.core.errors import InputError
 from newsvane.core.progress import progress
 from newsvane.core.reading import Reading
-from newsvane.core.schemas import UTC_TIME
 from newsvane.core.tables import Source
 from newsvane.core.universe import Company, Universe
+from newsvane.project.fetch_log import Gathered
 from newsvane.project.store import Store, TableSpec
 from newsvane.sources.edgar.client import edgar_client, fetch_ciks, fetch_filing, list_filings
 from newsvane.sources.edgar.issuers import choose_issuers, share_tickers
@@ -20,7 +20,7 @@ from newsvane.sources.edgar.records import FILING_KEY, FILINGS, FORMS, TRADES
 from newsvane.sources.edgar.rows import Harvest, is_form4, merge_filings, with_filing
 from newsvane.sources.edgar.saved import read_filings
 from newsvane.sources.http import Client, FetchError, Network, fetching
-from newsvane.studies.insider_series import mark_trades, notable_trades
+from newsvane.studies.insider_series import mark_trades
 
 # The store only appends, so a better time or the text of a filing makes a new row. Reading merges them.
 FILINGS_TABLE: Final = TableSpec(
@@ -31,19 +31,6 @@ FILINGS_TABLE: Final = TableSpec(
 TRADES_TABLE: Final = TableSpec("insider_trades", TRADES, ("accession", "line"))
 
 _FILINGS_PER_COMMIT: Final = 200
-# Filings from longer than this before the last brief, or before the newest one stored, are a backfill and no news.
-_STILL_NEWS: Final = timedelta(days=7)
-
-
-@dataclass
-class Gathered:
-    """What a collection or an import stored, and what it did not."""
-
-    added: int = 0
-    failed: dict[str, str] = field(default_factory=dict)
-    """Reasons by ticker."""
-    skipped: dict[str, str] = field(default_factory=dict)
-    """Tickers with nothing to ask for, and why. These are not failures."""
 
 
 @dataclass(frozen=True)
@@ -169,27 +156,3 @@ def stored_filings(store: Store, as_of: datetime | None = None, text: bool = Tru
 def stored_trades(store: Store, as_of: datetime | None = None) -> pl.DataFrame:
     """Every transaction with its filing's ticker and time, its `value`, and why it is `excluded` from the flow."""
     return mark_trades(with_filing(store.read(TRADES_TABLE, as_of), stored_filings(store, as_of, text=False)))
-
-
-def brief_filings(store: Store, since: datetime | None, until: datetime) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """New filings and notable insider trades that arrived in a period: `ticker`, `time`, `title` and `url`."""
-    filings = stored_filings(store, until, text=False)
-    latest = pl.min_horizontal(pl.col("filed").max(), pl.lit((since or until).date()))
-    fresh = pl.col("ticker").is_not_null() & (pl.col("filed") >= latest - _STILL_NEWS)
-    new = filings.filter(fresh, pl.lit(True) if since is None else pl.col("stored_at") > since)
-    issuers = pl.col("cik").is_in(new.filter(is_form4)["cik"].implode())
-    trades = mark_trades(with_filing(store.scan(TRADES_TABLE, until).filter(issuers).collect(), filings))
-    notable = notable_trades(trades.filter(pl.col("accession").is_in(new["accession"].implode())))
-    lines = pl.Series([_trade_line(row) for row in notable.iter_rows(named=True)], dtype=pl.String)
-    return _lines(new.remove(is_form4).reverse()), _lines(notable.with_columns(title=lines))
-
-
-def _trade_line(trade: dict[str, object]) -> str:
-    verb = "bought" if trade["kind"] == "purchase" else "sold"
-    role = f" ({trade['role']})" if trade["role"] else ""
-    return f"{trade['owner']}{role} {verb} {trade['shares']:,.0f} shares for ${trade['value']:,.0f}"
-
-
-def _lines(rows: pl.DataFrame) -> pl.DataFrame:
-    title = pl.when("time_uncertain").then(pl.col("title") + " (time uncertain)").otherwise("title")
-    return rows.select("ticker", time=pl.coalesce("accepted", pl.col("filed").cast(UTC_TIME)), title=title, url="url")

@@ -9,6 +9,7 @@ from newsvane.core.errors import InputError
 from newsvane.core.headlines import read_headlines
 from newsvane.core.prices import read_prices
 from newsvane.core.reading import Reading
+from newsvane.core.schemas import tally
 from newsvane.core.tables import Source, read_table
 from newsvane.core.text import some
 from newsvane.core.universe import Universe
@@ -63,7 +64,7 @@ def _headlines(store: Store, universe: Universe, source: Source, reading: Readin
     origin, fates = table.origin, Counter[str]()
     del table
     for part in by_period(rows):
-        fates.update(dict(store_articles(store, part)["fate"].value_counts().iter_rows()))
+        fates.update(tally(store_articles(store, part)["fate"]))
     if not fates.keys() & {"new", "known"}:
         raise InputError(f"{origin} has no row with a ticker, a headline and a date, so nothing was imported.")
     notes = []

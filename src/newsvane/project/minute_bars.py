@@ -11,7 +11,7 @@ from newsvane.core.errors import InputError
 from newsvane.core.progress import progress
 from newsvane.core.reading import Reading
 from newsvane.core.tables import Source
-from newsvane.project.filings import Gathered
+from newsvane.project.fetch_log import UNKNOWN_SYMBOL, Gathered
 from newsvane.project.store import Store, TableSpec
 from newsvane.returns.daily import MARKET_TICKER
 from newsvane.sources.alpaca import alpaca_client
@@ -20,7 +20,7 @@ from newsvane.sources.minute_bars import MINUTE_BARS, alpaca_minutes, read_minut
 from newsvane.sources.protocol import Window
 from newsvane.sources.yahoo import YAHOO
 
-MINUTE_BARS_TABLE: Final = TableSpec("minute_bars", MINUTE_BARS, ("start", "ticker"))
+MINUTE_BARS_TABLE: Final = TableSpec("minute_bars", MINUTE_BARS, ("start", "ticker"), dated_by="start")
 
 _YAHOO_KEEPS: Final = timedelta(days=29)
 # Within Yahoo's eight days a reply, and within one page of Alpaca's. Each span is one commit.
@@ -49,7 +49,7 @@ def collect_minute_bars(
                     if not isinstance(bars, FetchError):
                         found.append(bars)
                     elif bars.status == 404 and symbol != MARKET_TICKER:  # for SPY it means a wrong address
-                        result.skipped[symbol] = "unknown symbol: delisted, renamed or mistyped"
+                        result.skipped[symbol] = UNKNOWN_SYMBOL
                     else:
                         result.failed.setdefault(symbol, str(bars))
                     advance(1)

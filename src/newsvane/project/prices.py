@@ -8,7 +8,7 @@ import polars as pl
 from newsvane.core import schemas
 from newsvane.core.calendar import TradingCalendar
 from newsvane.core.universe import Company
-from newsvane.project.fetch_log import EMPTY, FAILED, OK, UNLISTED, Fetch, FetchLog
+from newsvane.project.fetch_log import EMPTY, FAILED, OK, UNKNOWN_SYMBOL, UNLISTED, Fetch, FetchLog
 from newsvane.project.store import Store
 from newsvane.project.tables import PRICES, digest
 from newsvane.returns.daily import MARKET_TICKER
@@ -103,5 +103,5 @@ def _outcome(task: PriceTask, bars: pl.DataFrame | FetchError, new: int) -> Fetc
             return Fetch(ticker, window, EMPTY, f"no prices from {task[1]} to {task[2]}")
         return Fetch(ticker, window, OK, counts={"new": new, "known": bars.height - new})
     if bars.status == 404:
-        return Fetch(ticker, window, UNLISTED, "unknown symbol: delisted, renamed or mistyped")
+        return Fetch(ticker, window, UNLISTED, UNKNOWN_SYMBOL)
     return Fetch(ticker, window, FAILED, str(bars))

@@ -8,6 +8,7 @@ import polars as pl
 
 from newsvane.core.arrays import Floats
 from newsvane.core.calendar import TradingCalendar
+from newsvane.core.schemas import tally
 from newsvane.evidence.intervals import Estimate
 from newsvane.evidence.measures import Measured, spread
 from newsvane.evidence.signal import Signal
@@ -60,7 +61,7 @@ def study_insiders(
     """Test trades that `mark_trades` has marked. `news` has `ticker`, `published`, `precision` and `value`."""
     rows = _placed(marked, calendar, planned)
     used = rows.filter(pl.col("reason").is_null())
-    dropped = dict(rows["reason"].drop_nulls().value_counts().sort("count", "reason", descending=True).iter_rows())
+    dropped = tally(rows["reason"])
     series = daily_flow(used)
     verdict, spreads = _against_returns(used, returns) if returns and used.height else (None, ())
     relation = None if news is None else relate_to_news(series, calendar.place(news), calendar)

@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from newsvane.core.arrays import Floats
+from newsvane.core.schemas import SIGNS
 from newsvane.core.universe import Universe
 from newsvane.gate.relevance import run_gate
 from newsvane.labelers.pipeline import label_mentions
@@ -40,5 +41,5 @@ def score_documents(documents: Documents, labeler: Labeler, universe: Universe) 
 
 def _value(labels: pl.DataFrame) -> pl.Expr:
     own = [pl.col("score").cast(pl.Float64)] if labels.schema.get("score", pl.String).is_numeric() else []
-    sign = pl.col("label").replace_strict({"positive": 1.0, "negative": -1.0, "neutral": 0.0}, default=None)
+    sign = pl.col("label").replace_strict(SIGNS, default=None)
     return pl.coalesce(*own, pl.col("p_positive") - pl.col("p_negative"), sign)

@@ -10,28 +10,19 @@ import polars as pl
 from newsvane.core.arrays import Ints
 from newsvane.core.calendar import TradingCalendar
 from newsvane.core.errors import InputError
+from newsvane.core.schemas import tally
 from newsvane.core.universe import Universe
 from newsvane.gate import relevance
-from newsvane.gate.repeats import mark_repeats
 from newsvane.labelers.words import NONE, split_words
 from newsvane.returns.daily import DailyReturns
 from newsvane.studies.text.alignment import Alignment, aligned_days, safe_alignment
 from newsvane.studies.text.corpus import Corpus
 from newsvane.studies.text.proper_names import ProperNames
 from newsvane.studies.text.recipe import MIN_DAYS, Period, Recipe, split_periods
+from newsvane.studies.text.screening import KEPT
 from newsvane.studies.text.target import label_days, thin_day
 
-# Templates that the gate lets through, since they are about the company. They hold no news.
-_NOTICES = (
-    r"order imbalance|imbalance (?:buy|sell|on)|tenders? (?:are|is) invited|tender notice|form 8\.[35]"
-    r"|ex-dividend date scheduled|most active for|price (?:is )?crosse[sd] (?:above|below)|net asset value"
-    r"|etf (?:in|out)flow|(?:in|out)flows? (?:detected|alert)|sector update for|research report identifies"
-    r"|edited transcript of|analyst blog highlights|ihs markit score report"
-)
-_UNNAMED = [relevance.NOT_NAMED, relevance.ONLY_SPEAKER, relevance.REROUTED_AWAY]
-_REPEAT = "repeat"
 _KEYS = ("day", "ticker")
-_KEPT = pl.col("dropped").is_null()
 
 
 @dataclass(frozen=True)
@@ -82,8 +73,8 @@ def prepare_documents(
     faults = rows.select(_KEYS).join(days, on=_KEYS, how="left", maintain_order="left")["dropped"]
     rows = rows.with_columns(pl.col("dropped").fill_null(faults.cast(pl.String)))
     thin_days = days.filter(pl.col("dropped").cast(pl.String) == thin_day(recipe))["day"].n_unique()
-    added, dropped = int(rows["added"].sum()), _count(rows["dropped"])
-    rows = rows.filter(_KEPT).drop("dropped", "added").sort(*_KEYS, "published", "headline")
+    added, dropped = int(rows["added"].sum()), tally(rows["dropped"])
+    rows = rows.filter(KEPT).drop("dropped", "added").sort(*_KEYS, "published", "headline")
     _require_days(rows, dropped, recipe)
 
     words = split_words(rows["headline" if recipe.as_published else "masked"])
@@ -111,34 +102,6 @@ def calendar_for(headlines: pl.DataFrame, exchange: str) -> TradingCalendar:
     return TradingCalendar.covering(cast(date, dates.min()), cast(date, dates.max()), exchange)
 
 
-def screen_headlines(headlines: pl.DataFrame, universe: Universe, recipe: Recipe) -> pl.DataFrame:
-    """The rows with `masked`, `added` and, where the text rules them out, the reason in `dropped`."""
-    if recipe.as_published:
-        blank = pl.when(pl.col("headline").is_null()).then(pl.lit(relevance.NO_HEADLINE))
-        dropped = blank.when(pl.col("ticker").is_null()).then(pl.lit(relevance.NO_COMPANY))
-        return headlines.with_columns(masked="headline", added=pl.lit(False), dropped=dropped)
-    # The cheap tests go first, so that the gate and the search for repeats read fewer rows.
-    plain = (
-        pl.when(pl.col("headline").is_null() | pl.col("published").is_null())
-        .then(None)
-        .when(~pl.struct("ticker", "name", "published", "headline").is_first_distinct())
-        .then(pl.lit(_REPEAT))
-        .when(pl.col("headline").str.contains(f"(?i-u){_NOTICES}"))
-        .then(pl.lit("noise: machine-made notice"))
-    )
-    rows = headlines.with_columns(masked="headline", added=pl.lit(False), dropped=plain)
-    gated = _gated(rows.filter(_KEPT).select(headlines.columns), universe, recipe)
-    return pl.concat([gated.select(rows.columns), rows.filter(~_KEPT)])
-
-
-def _gated(headlines: pl.DataFrame, universe: Universe, recipe: Recipe) -> pl.DataFrame:
-    rows = relevance.run_gate(headlines, universe)
-    if not recipe.gate:
-        rows = rows.filter(~pl.col("added")).with_columns(pl.col("passed") | pl.col("gate_reason").is_in(_UNNAMED))
-    repeat = pl.when(pl.col("repeat_of").is_not_null()).then(pl.lit(_REPEAT))
-    return mark_repeats(rows).with_columns(dropped=pl.when("passed").then(repeat).otherwise("gate_reason"))
-
-
 def _placed(rows: pl.DataFrame, calendar: TradingCalendar, alignment: Alignment) -> pl.DataFrame:
     unplaced = (
         pl.when(pl.col("published").is_null())
@@ -157,11 +120,6 @@ def _numbered(rows: pl.DataFrame, words: Ints, recipe: Recipe) -> pl.DataFrame:
     enough = np.bincount(ticker_day, words) >= recipe.min_words
     document = pl.Series("document", (enough.cumsum() - 1)[ticker_day], pl.Int32)
     return rows.with_columns(document.set(pl.Series(~enough[ticker_day]), None))
-
-
-def _count(reasons: pl.Series) -> dict[str, int]:
-    counts = reasons.drop_nulls().value_counts()
-    return dict(counts.sort("count", reasons.name, descending=[True, False]).iter_rows())
 
 
 def _require_days(rows: pl.DataFrame, dropped: dict[str, int], recipe: Recipe) -> None:
