@@ -9,7 +9,7 @@ import polars as pl
 
 from newsvane.core.calendar import DEFAULT_EXCHANGE, TradingCalendar
 from newsvane.core.errors import InputError
-from newsvane.core.schemas import PRICES, conform
+from newsvane.core.schemas import PRICES, conform, tally
 from newsvane.core.universe import Universe
 from newsvane.returns import checks
 
@@ -108,7 +108,7 @@ def _usable(prices: pl.DataFrame, calendar: TradingCalendar) -> tuple[pl.DataFra
         .when(pl.col("adj_close").is_null())
         .then(pl.lit("no close above zero"))
     )
-    dropped = dict(rows["fault"].drop_nulls().value_counts().sort("fault").iter_rows())
+    dropped = tally(rows["fault"])
     return rows.filter(pl.col("fault").is_null()).drop("fault").sort("ticker", "fetch", "session"), dropped
 
 
