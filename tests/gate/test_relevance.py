@@ -58,6 +58,14 @@ def test_a_wrong_tag_is_rerouted_and_added_once():
     assert rows["masked"][2] == "[TARGET] recalls frozen meals"
 
 
+def test_working_in_slices_changes_nothing(monkeypatch):
+    headlines = ["Tessaly Foods recalls frozen meals", "Norvane profit beats", "Nike cuts its forecast"]
+    whole = gate(headlines)
+    monkeypatch.setattr(relevance, "_SLICE_ROWS", 2)
+    assert whole["added"].to_list() == [False, False, False, True, True]
+    assert gate(headlines).equals(whole)
+
+
 def test_a_bank_that_only_speaks_gives_way_to_the_stock():
     first = gate(["JPMorgan upgrades Nike"], "JPM").row(0, named=True)
     assert (first["gate_reason"], first["rerouted_to"]) == (relevance.ONLY_SPEAKER, "NKE")

@@ -4,6 +4,7 @@ import re
 import string
 import unicodedata
 from collections.abc import Sequence
+from functools import lru_cache
 
 import polars as pl
 
@@ -87,6 +88,7 @@ def names_target(masked: pl.Expr) -> pl.Expr:
     return masked.str.contains_any([TARGET, BRAND])
 
 
+@lru_cache(maxsize=4096)  # re-routing, and each part of a large file, ask again
 def _masked(company: Company) -> pl.Expr:
     text = pl.col("masked")
     names = sorted(short_names(company), key=len, reverse=True)
@@ -176,6 +178,7 @@ def _spelled(name: str) -> str:
     return "".join(map(_piece_pattern, pieces))
 
 
+@lru_cache(maxsize=256)
 def _piece_pattern(piece: str) -> str:
     if piece.strip() in ("&", "and"):
         return r" ?(?:&|[Aa]nd) ?"

@@ -9,6 +9,7 @@ from newsvane.gate.rerouting import find_subjects, held_on_the_day
 from newsvane.gate.speakers import is_broker, only_speaks
 
 GATE_VERSION = "2"
+_SLICE_ROWS = 1_000_000  # bounds the memory of the steps between
 
 NAMED = "names the company"
 BRAND_NAMED = "names a brand, product or executive"
@@ -27,6 +28,12 @@ def run_gate(headlines: pl.DataFrame, universe: Universe) -> pl.DataFrame:
     Returns the rows in order, then one `added` row for each that was re-routed, under its new ticker.
     New columns: `masked`, `passed`, `gate_reason`, `rerouted_to` and `added`; `name` is the company's.
     """
+    starts = range(0, max(1, headlines.height), _SLICE_ROWS)
+    decided, added = zip(*(_decide(headlines.slice(start, _SLICE_ROWS), universe) for start in starts), strict=True)
+    return pl.concat([*decided, *added])
+
+
+def _decide(headlines: pl.DataFrame, universe: Universe) -> tuple[pl.DataFrame, pl.DataFrame]:
     holders = universe.frame().select("ticker", "name", "valid_from", "valid_to").with_row_index("company")
     rows = headlines.select("ticker", "name", "headline", "published").with_row_index("position")
     rows = _with_companies(universe.with_tickers(rows), holders)
@@ -54,7 +61,7 @@ def run_gate(headlines: pl.DataFrame, universe: Universe) -> pl.DataFrame:
         rerouted_to=pl.lit(None, pl.String),
         added=pl.lit(True),
     )
-    return pl.concat([decided, added])
+    return decided, added
 
 
 def _reason(broker: pl.Expr) -> pl.Expr:

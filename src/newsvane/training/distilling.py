@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from newsvane.core.errors import InputError
 from newsvane.core.export import write_text
+from newsvane.core.schemas import tally
 from newsvane.core.text import story_key
 from newsvane.labelers.builtin import WEIGHTS, ImpactLabeler
 from newsvane.labelers.codes import CODES
@@ -70,7 +71,7 @@ def distil(rows: pl.DataFrame, labels: str, folder: Path, epochs: int | None, se
     A null `label` means "not relevant". A null `category` or `recap` is left to the model's own reading.
     """
     examples = rows.filter(pl.col("unusable").is_null())
-    dropped = dict(rows["unusable"].drop_nulls().value_counts(sort=True).iter_rows())
+    dropped = tally(rows["unusable"])
     _refuse_too_few(examples, dropped)
     parts = split_by_headline(examples["headline"], seed)
     training, calibration, held_out = (examples.filter(parts == part) for part in range(3))
