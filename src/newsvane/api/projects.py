@@ -11,7 +11,8 @@ import polars as pl
 
 from newsvane.core import schemas
 from newsvane.core.errors import InputError
-from newsvane.core.export import check_writable, write_table
+from newsvane.core.export import check_writable, write_parts
+from newsvane.core.formats import PART_ROWS
 from newsvane.core.reading import Reading
 from newsvane.core.tables import Source
 from newsvane.core.tickers import normalise_ticker
@@ -39,6 +40,7 @@ if TYPE_CHECKING:
     from newsvane.reports.insiders import InsiderReport
 
 Sources = Sequence[str | NewsSource | PriceSource]
+_ORDER = ("published", "accepted", "ticker", "date", "start", "article_id", "labeler", "fetch_id", "run_id")
 
 
 class Project:
@@ -175,18 +177,14 @@ class Project:
 
     def table(self, name: str) -> pl.DataFrame:
         """A table by the name that `export` and `sql` know it by."""
-        rows = self._tables().get(name.replace("-", "_"))
-        if rows is None:
-            raise InputError(f"There is no table {name!r}. Choose from {', '.join(self._tables())}.")
-        frame = rows().collect()
-        order = ("published", "accepted", "ticker", "date", "start", "article_id", "labeler", "fetch_id", "run_id")
-        return frame.sort([column for column in order if column in frame.columns], maintain_order=True)
+        rows, order = self._unsorted(name)
+        return rows[order]
 
     def export(self, name: str, out: str | PathLike[str]) -> int:
         """Write a table in the format that the file's suffix names. Returns the number of rows."""
         check_writable(out)
-        rows = self.table(name)
-        write_table(rows, out)
+        rows, order = self._unsorted(name)
+        write_parts((rows[order.slice(start, PART_ROWS)] for start in range(0, rows.height or 1, PART_ROWS)), out)
         return rows.height
 
     def sql(self, query: str) -> pl.DataFrame:
@@ -196,6 +194,15 @@ class Project:
 
     def status(self) -> Status:
         return read_status(self.store, self.universe.tickers)
+
+    def _unsorted(self, name: str) -> tuple[pl.DataFrame, pl.Series]:
+        """A table's rows and their order, so that an export need not hold a sorted copy too."""
+        scan = self._tables().get(name.replace("-", "_"))
+        if scan is None:
+            raise InputError(f"There is no table {name!r}. Choose from {', '.join(self._tables())}.")
+        rows = scan().collect()
+        keys = [column for column in _ORDER if column in rows.columns]
+        return rows, rows.select(pl.arg_sort_by(keys, maintain_order=True)).to_series()
 
     def _tables(self) -> dict[str, Callable[[], pl.LazyFrame]]:
         return {

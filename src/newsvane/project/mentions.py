@@ -83,9 +83,12 @@ def labelled_mentions(
     articles = store.scan(ARTICLES, as_of).filter(within).select("article_id", "publisher", "link", "summary")
     labels = store.scan(LABELS, as_of).filter(within, pl.col("labeler") == labeler[0])
     first_labelled = labels.group_by(_PAIR).agg(first_labelled=pl.col("stored_at").min())
-    rows = mentions.lazy()
-    for other, key in ((articles, "article_id"), (first_labelled, _PAIR), (_newest(labels, labeler[1]), "mention_id")):
-        rows = rows.join(other, on=key, how="left", maintain_order="left")
+    sources = ((articles, ["article_id"]), (first_labelled, _PAIR), (_newest(labels, labeler[1]), ["mention_id"]))
+    # Only the keys go through the joins, which would copy every other column too.
+    found = [
+        mentions.lazy().select(key).join(other, key, "left", maintain_order="left").drop(key) for other, key in sources
+    ]
+    rows = pl.concat([mentions.lazy(), *found], how="horizontal")
     passed = pl.col("passed")
     return rows.with_columns(
         status=pl.when(passed).then(pl.col("status").fill_null("failed")).otherwise(pl.lit("dropped")),
@@ -115,7 +118,9 @@ def _standing(mentions: pl.DataFrame, universe: Universe) -> pl.DataFrame:
 
 def _newest(labels: pl.LazyFrame, fingerprint: str | None) -> pl.LazyFrame:
     ranked = labels.sort(pl.col("fingerprint").eq_missing(fingerprint), "stored_at")
-    return ranked.unique("mention_id", keep="last").select("mention_id", *schemas.LABELS, "fingerprint", "details")
+    return ranked.filter(pl.col("mention_id").is_last_distinct()).select(
+        "mention_id", *schemas.LABELS, "fingerprint", "details"
+    )
 
 
 def stored_headlines(store: Store) -> pl.LazyFrame:
