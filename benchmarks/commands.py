@@ -3,11 +3,13 @@
 `python -m benchmarks.commands [SIZE]... [CASE]... [cli|python]` runs only those named.
 """
 
+import hashlib
 import shlex
 import shutil
 import sys
 import tempfile
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,40 +19,61 @@ import polars as pl
 from benchmarks import harness
 
 SIZES = {"small": 0.02, "1x": 1, "10x": 10}
+HALF_THE_PARTS = 2.2  # of one copy
 COPY_LENGTH = timedelta(weeks=209)
 # A different last word makes every copy's headlines new to the labeler.
 ENDINGS = ("", " Monday", " Tuesday", " Wednesday", " Thursday", " Friday", " Today", " Now", " Here", " Again")
 
-_FILES = "headlines.csv --prices prices.csv --universe universe.csv --out result"
-_ARGUMENTS = "'headlines.csv', 'prices.csv', universe='universe.csv', out='result'"
+# A two-word lexicon costs next to nothing, so the cases that use it show the cost of everything around the model.
+WORDS = "lexicon:words.csv"
+_LABEL = "label headlines.csv --universe universe.csv --out labels.csv"
+_LABEL_CALL = "label_file('headlines.csv', 'labels.csv', universe='universe.csv'"
+_FILES = "headlines.csv --prices prices.csv --universe universe.csv"
+_ARGUMENTS = "'headlines.csv', 'prices.csv', universe='universe.csv'"
+_LABEL_WORDS = (f"{_LABEL} --labeler {WORDS}", f"{_LABEL_CALL}, labeler='{WORDS}')")
+_RUN_WORDS = (f"run --offline --labeler {WORDS}", f"Project().run(offline=True, labelers=['{WORDS}'])")
 # In order: the project's cases build on one another.
 CASES = {
-    "label": (
-        "label headlines.csv --universe universe.csv --out labels.csv",
-        "label_file('headlines.csv', 'labels.csv', universe='universe.csv')",
+    "label": (_LABEL, f"{_LABEL_CALL})"),
+    "label-killed": (_LABEL, f"{_LABEL_CALL})"),
+    "label-words": _LABEL_WORDS,
+    "label-words-killed": _LABEL_WORDS,
+    "audit": (f"audit {_FILES} --out result", f"audit({_ARGUMENTS}, out='result')"),
+    "audit-words": (
+        f"audit {_FILES} --out result --labeler {WORDS}",
+        f"audit({_ARGUMENTS}, out='result', labeler='{WORDS}')",
     ),
-    # A two-word lexicon costs next to nothing, which shows the cost of everything around the model.
-    "label-words": (
-        "label headlines.csv --universe universe.csv --out labels.csv --labeler lexicon:words.csv",
-        "label_file('headlines.csv', 'labels.csv', universe='universe.csv', labeler='lexicon:words.csv')",
+    "audit-signal": (f"audit {_FILES} --out result --signal call", f"audit({_ARGUMENTS}, out='result', signal='call')"),
+    "sweep": (
+        f"trial sweep {_FILES} --signal call --signal other_call --ledger sweeps.jsonl",
+        f"sweep({_ARGUMENTS}, signal=['call', 'other_call'], ledger='sweeps.jsonl')",
     ),
-    "audit": (f"audit {_FILES}", f"audit({_ARGUMENTS})"),
-    "audit-signal": (f"audit {_FILES} --signal call", f"audit({_ARGUMENTS}, signal='call')"),
     "compare": (
         "compare headlines.csv --labels call --reference other_call",
         "compare('headlines.csv', labels='call', reference='other_call')",
     ),
-    "lexicon": (f"lexicon {_FILES} --alone", f"lexicon({_ARGUMENTS}, alone=True)"),
-    "topics": (f"topics {_FILES} --min-topics 5 --max-topics 5", f"topics({_ARGUMENTS}, min_topics=5, max_topics=5)"),
+    # Until its first question, which finds nobody to answer.
+    "annotate": (
+        "annotate headlines.csv --universe universe.csv --out sample.csv",
+        "annotate('headlines.csv', 'sample.csv', universe='universe.csv')",
+    ),
+    "lexicon": (f"lexicon {_FILES} --out result --alone", f"lexicon({_ARGUMENTS}, out='result', alone=True)"),
+    "topics": (
+        f"topics {_FILES} --out result --min-topics 5 --max-topics 5",
+        f"topics({_ARGUMENTS}, out='result', min_topics=5, max_topics=5)",
+    ),
     "init": ("init --universe universe.csv", "Project.init(universe='universe.csv')"),
     "import": ("import headlines headlines.csv", "Project().import_('headlines', 'headlines.csv')"),
     "import-prices": ("import prices prices.csv", "Project().import_('prices', 'prices.csv')"),
-    "run": ("run --offline", "Project().run(offline=True)"),
-    "rerun": ("run --offline", "Project().run(offline=True)"),
+    "run-words": _RUN_WORDS,
+    "rerun": _RUN_WORDS,
+    "brief": ("brief", "Project().brief()"),
     "status": ("status", "Project().status()"),
     "sql": ("sql 'select count(*) from articles'", "Project().sql('select count(*) from articles')"),
     "export": ("export labels --out stored.parquet", "Project().export('labels', 'stored.parquet')"),
+    "export-headlines": ("export headlines --out stored.parquet", "Project().export('headlines', 'stored.parquet')"),
     "audit-project": ("audit --out result", "Project().audit('result')"),
+    "run": ("run --offline", "Project().run(offline=True)"),
 }
 
 
@@ -73,14 +96,31 @@ def write_copies(cmin: Path, copies: float, folder: Path) -> None:
                 part.write_csv(file, include_header=copy == 0, datetime_format="%Y-%m-%d %H:%M:%S")
 
 
-def measure(case: str, interface: str, folder: Path) -> dict[str, int | float]:
+def measure(case: str, interface: str, folder: Path, copies: float) -> dict[str, Any]:
+    """A `-killed` case is killed about half-way and run again. Its times are those of both runs together."""
     command, call = CASES[case]
-    options: dict[str, Any] = {"cwd": folder, "env": {"NEWSVANE_CACHE": str(folder / "cache")}}
-    if interface == "cli":
-        usage = harness.run_command(*shlex.split(command), **options)
-    else:
-        usage = harness.run_python("-c", f"import newsvane; newsvane.{call}", **options)
-    figures = {"seconds": round(usage.seconds, 1), "cpu": round(usage.cpu_seconds, 1), "mb": round(usage.peak_mb)}
+    arguments = (
+        ["-m", "newsvane", *shlex.split(command)] if interface == "cli" else ["-c", f"import newsvane; newsvane.{call}"]
+    )
+    execute = partial(harness.run_python, *arguments, cwd=folder, env={"NEWSVANE_CACHE": str(folder / "cache")})
+    if case == "run":  # from the import, whatever other cases have gated and labelled
+        for table in ("mentions", "labels", "runs"):
+            shutil.rmtree(folder / "store" / table, ignore_errors=True)
+    usages = []
+    if case.endswith("-killed"):
+        parts = folder / ".labels.csv.parts"
+        usages.append(execute(kill_when=lambda: len(list(parts.glob("[!.]*.parquet"))) >= HALF_THE_PARTS * copies))
+    usages.append(execute())
+    figures: dict[str, Any] = {
+        "seconds": round(sum(usage.seconds for usage in usages), 1),
+        "cpu": round(sum(usage.cpu_seconds for usage in usages), 1),
+        "mb": round(max(usage.peak_mb for usage in usages)),
+    }
+    if len(usages) > 1:
+        figures["cpu_before_the_kill"] = round(usages[0].cpu_seconds, 1)
+    if case.startswith("label"):
+        with (folder / "labels.csv").open("rb") as labels:
+            figures["sha256"] = hashlib.file_digest(labels, "sha256").hexdigest()[:12]
     print(folder.name, interface, case, figures, file=sys.stderr, flush=True)
     return figures
 
@@ -96,7 +136,12 @@ def run(shared: Path) -> dict[str, Any]:
                 # Built in another process: on Linux a child's peak memory starts from its parent's.
                 code = f"from benchmarks.commands import *; write_copies(Path({str(shared)!r}) / 'data/cmin', "
                 harness.run_python("-c", f"{code}{SIZES[size]}, Path({name!r}))")
-                figures[f"{size} {interface}"] = {case: measure(case, interface, Path(name)) for case in cases}
+                # A small file is one part, and so has nothing to resume.
+                figures[f"{size} {interface}"] = {
+                    case: measure(case, interface, Path(name), SIZES[size])
+                    for case in cases
+                    if size != "small" or not case.endswith("-killed")
+                }
     return figures
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import tempfile
@@ -12,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 SHARED = Path(__file__).parents[2] / "shared"
+Condition = Callable[[], bool]
 
 
 @dataclass(frozen=True)
@@ -28,20 +30,31 @@ def timed(function: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def run_command(*arguments: object, cwd: Path | None = None, env: dict[str, str] | None = None) -> Usage:
-    """Run the newsvane command as a whole process, which must succeed."""
-    return run_python("-m", "newsvane", *arguments, cwd=cwd, env=env)
+def run_command(
+    *arguments: object, cwd: Path | None = None, env: dict[str, str] | None = None, kill_when: Condition | None = None
+) -> Usage:
+    """Run the newsvane command as a whole process, which must succeed or else be killed as asked."""
+    return run_python("-m", "newsvane", *arguments, cwd=cwd, env=env, kill_when=kill_when)
 
 
-def run_python(*arguments: object, cwd: Path | None = None, env: dict[str, str] | None = None) -> Usage:
+def run_python(
+    *arguments: object, cwd: Path | None = None, env: dict[str, str] | None = None, kill_when: Condition | None = None
+) -> Usage:
     with tempfile.TemporaryFile() as output:
         start = time.perf_counter()
         command = [sys.executable, *map(str, arguments)]
-        process = subprocess.Popen(command, cwd=cwd, env=os.environ | (env or {}), stdout=output, stderr=output)
-        _, status, usage = os.wait4(process.pid, 0)
+        environment = os.environ | (env or {})
+        process = subprocess.Popen(
+            command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, cwd=cwd, env=environment
+        )
+        while not (ended := os.wait4(process.pid, os.WNOHANG if kill_when else 0))[0]:
+            if kill_when and kill_when():
+                os.kill(process.pid, signal.SIGKILL)
+            time.sleep(0.05)
         seconds = time.perf_counter() - start
+        _, status, usage = ended
         process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode:
+        if process.returncode != (-signal.SIGKILL if kill_when else 0):
             output.seek(0)
             raise RuntimeError(f"{' '.join(command)} exited {process.returncode}:\n{output.read().decode()[-3000:]}")
     return Usage(seconds, usage.ru_maxrss / 1024, usage.ru_utime + usage.ru_stime)
