@@ -126,6 +126,7 @@ def test_another_header_is_not_taken_for_a_ticker(header):
 
 def test_a_list_may_start_with_a_ticker_that_looks_like_a_header(saved):
     assert read_universe(saved("SYM\nTIC\nAAPL\n"), need_names=False).tickers == ["SYM", "TIC", "AAPL"]
+    assert read_universe(saved("RIC\nAAPL.O\n")).tickers == ["AAPL"]
     assert read_universe(saved("tic\nAAPL\n")).tickers == read_universe(["aapl"]).tickers == ["AAPL"]
 
 
@@ -133,16 +134,20 @@ def names_for(tickers, names):
     return [company.name for company in universe_for(pl.DataFrame({"ticker": tickers, "name": names}), None).companies]
 
 
-def test_a_name_that_repeats_the_ticker_gives_way_to_the_known_one():
-    assert names_for(["AAPL"], ["AAPL"]) == ["Apple Inc."]
-    assert names_for(["AAPL", "NRVN", "QRS"], ["AAPL", "Norvane", "QRS"]) == ["Norvane", "QRS", "Apple Inc."]
-    assert read_universe(pl.DataFrame({"ticker": ["AAPL"], "name": ["AAPL"]})).companies[0].name == "Apple Inc."
-    with pytest.raises(InputError, match=r"only repeat the tickers.*NRVN, TSSL"):
-        names_for(["AAPL", "NRVN", "TSSL"], ["AAPL", "NRVN", "TSSL"])
+def test_a_column_of_names_that_only_repeats_the_tickers_gives_way_to_the_known_ones():
+    symbols = ["AAPL", "MSFT", "NVDA", "NRVN"]
+    assert names_for(symbols, symbols) == ["NRVN", "Apple Inc.", "Microsoft", "Nvidia"]
+    assert read_universe(pl.DataFrame({"ticker": symbols, "name": symbols})).companies[0].name == "Apple Inc."
 
 
-def test_a_short_name_among_names_without_tickers_is_not_looked_up():
-    assert names_for(["HAL", "TESSALY FOODS"], ["HAL", "Tessaly Foods"]) == ["HAL", "Tessaly Foods"]
+@pytest.mark.parametrize(
+    ("tickers", "names"),
+    [(["HP"], ["HP"]), (["HAL", "INFY"], ["HAL", "Infosys"]), (["HAL", "NTPC", "ONGC"], ["HAL", "NTPC", "ONGC"])],
+)
+def test_a_name_that_looks_like_another_companys_symbol_stands(tickers, names):
+    rows = pl.DataFrame({"ticker": tickers, "name": names})
+    assert names_for(tickers, names) == [company.name for company in read_universe(rows).companies] == names
+    assert universe_for(rows, Universe([Company("NRVN", "Norvane")])).tickers == ["NRVN", *tickers]
 
 
 def test_a_fund_is_known_by_its_index_and_not_by_its_sponsor():

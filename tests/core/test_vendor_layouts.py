@@ -31,7 +31,7 @@ def dated(header, first, second):
     [
         (dated("date,timezone", "2024-03-05 09:30,America/New_York", "2024-03-06 07:05,asia/tokyo"), None),
         (dated("date,tz", "2024-03-05 09:30,EST", "2024-03-05 22:05,"), "UTC"),
-        (dated("date,time,Time Zone", "2024-03-05,15:30,+01:00", "2024-03-05,17:05,ET"), "Asia/Tokyo"),
+        (dated("date,time,Time Zone", "2024-03-05,15:30,+01:00", "2024-03-05,17:05,ET"), None),
         (dated("date_utc,timezone", "2024-03-05 14:30,Asia/Tokyo", "2024-03-05 22:05,Hawaii"), None),
         (dated("date,timezone", "2024-03-05 14:30Z,Asia/Tokyo", "2024-03-05 22:05Z,Hawaii"), None),
         (dated("date", "2024-03-05 22:30", "2024-03-06 06:05"), "UTC+8"),
@@ -51,7 +51,8 @@ def test_times_and_their_zones(saved, content, timezone):
     ("content", "message"),
     [
         (dated("date,tz", "2024-03-05 09:30,EST", "2024-03-05 22:05,"), "row 2.*--timezone"),
-        (dated("date,tz", "2024-03-05 09:30,EST", "2024-03-05 22:05,Mars"), "row 2.*'Mars' is unknown"),
+        (dated("date,tz", "2024-03-05 09:30,EST", "2024-03-05 22:05,Mars"), "row 2, column 'tz'.*'Mars'.*timezone="),
+        (dated("date,utc_offset", "2024-03-05 09:30,-300", "2024-03-05 17:05,-300"), "'-300'.*unknown"),
         (dated("date_utc,time_et", "2024-03-05,09:30", "2024-03-05,17:05"), "two time zones"),
         (dated("timestamp", "1.70965E+12", "1.70966E+12"), "spreadsheet has rounded"),
         ("symbols,title,date\nAAPL MSFT,One,2024-03-05\n", "one ticker"),
@@ -62,9 +63,29 @@ def test_doubtful_headlines_are_refused(saved, content, message):
         news(saved(content))
 
 
-def test_a_timestamp_long_after_the_date_is_the_time_of_collection(saved):
-    rows = news(saved(dated("date,timestamp", "2024-03-05,2025-01-01T10:00Z", "2024-03-06,2025-01-01T10:01Z")))
-    assert [row[2].date() for row in rows] == [date(2024, 3, 5), date(2024, 3, 6)]
+def test_a_timestamp_long_after_the_date_needs_the_users_word_where_returns_depend_on_it(saved):
+    path = saved(dated("date,timestamp", "2024-01-31,2024-03-05T14:30Z", "2024-02-29,2024-03-05T22:05Z"))
+    with pytest.raises(InputError, match=r"'timestamp' is mostly days after 'date'.*--column published="):
+        news(path)
+    assert news(path, columns={"published": "timestamp"}) == NEWS
+    assert read_headlines(path)["published"].dt.date().to_list() == [date(2024, 1, 31), date(2024, 2, 29)]
+
+
+def test_a_column_of_zones_never_silently_overrules_the_option(saved):
+    path = saved(dated("date,timezone", "2024-03-05 14:30,Asia/Tokyo", "2024-03-05 22:05,Asia/Tokyo"))
+    with pytest.raises(InputError, match="--timezone says otherwise"):
+        news(path, timezone="UTC")
+    assert news(path, timezone="UTC", columns={"timezone": ""}) == NEWS
+    assert news(path, timezone="Asia/Tokyo") == news(path) != NEWS
+
+
+def test_labelling_does_not_need_a_known_zone(saved):
+    rows = read_headlines(saved(dated("date,timezone", "2024-03-05 14:30,Atlantic Time", "2024-03-05 17:05,ET")))
+    assert rows["published"].to_list() == [MORNING, EVENING]
+
+
+def test_a_name_in_capitals_is_not_a_list_of_tickers(saved):
+    assert read_headlines(saved("stock,title\nTATA STEEL,One\n"))["ticker"].item() == "TATA STEEL"
 
 
 def test_words_for_no_ticker_are_not_tickers(saved):
@@ -80,9 +101,11 @@ def test_words_for_no_ticker_are_not_tickers(saved):
         pd.DataFrame(RECORDS).to_json(),
         pd.DataFrame(RECORDS).to_json(orient="index"),
         pd.DataFrame(RECORDS).to_json(orient="table"),
+        pd.DataFrame(RECORDS).to_json(orient="split"),
+        json.dumps({"fields": list(RECORDS[0]), "data": [list(record.values()) for record in RECORDS]}),
         "\n".join(json.dumps(record | {"body": "x" * 200_000}) for record in RECORDS),
     ],
-    ids=range(6),
+    ids=range(8),
 )
 def test_json_documents_that_hold_records(saved, content):
     assert news(saved(content, "news.json")) == NEWS
@@ -104,6 +127,7 @@ def test_a_sheet_for_each_ticker_with_time_cells(tmp_path):
         sheet = book.create_sheet(ticker)
         sheet.append(["Date", "Time", "Title", "Close"])
         sheet.append([date(2024, 3, 5), clock, title, 10])
+    book.copy_worksheet(sheet).sheet_state = "hidden"
     book.save(tmp_path / "book.xlsx")
     assert news(tmp_path / "book.xlsx", timezone="ET") == NEWS
     assert read_prices(tmp_path / "book.xlsx")["ticker"].to_list() == ["AAPL", "MSFT"]
@@ -131,6 +155,31 @@ def test_a_folder_whose_files_name_columns_differently_is_refused(saved, tmp_pat
     saved("ticker,date,title\nMSFT,2024-03-05,Two\n", "b.csv")
     with pytest.raises(InputError, match="differ in these columns: symbol, ticker"):
         news(tmp_path)
+
+
+def test_a_folders_later_files_may_add_a_column(saved, tmp_path):
+    saved("ticker,date,title\nAAPL,2024-03-05T14:30Z,One\n", "a.csv")
+    saved("ticker,date,title,company\nMSFT,2024-03-05T22:05Z,Two,Microsoft\n", "b.csv")
+    assert news(tmp_path) == NEWS
+
+
+def test_partitions_are_read_as_arrow_writes_them(tmp_path):
+    frame = pd.DataFrame({"ticker": ["BRK/B", None], "title": ["One", "Two"]})
+    frame.to_parquet(tmp_path, partition_cols=["ticker"])
+    assert read_headlines(tmp_path)["ticker"].to_list() == ["BRK-B", None]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("year=2024/a.csv", "date,AAPL\n2024-03-05,170\n"),
+        ("date=2024-04-01/a.csv", "ticker,timestamp,close\nAAPL,2024-03-05,170\n"),
+        ("date=2024-03-05/a.csv", "ticker,close\nAAPL,170\n"),
+    ],
+)
+def test_a_partition_gives_prices_only_what_they_lack(saved, tmp_path, name, content):
+    saved(content, name)
+    assert read_prices(tmp_path).select("ticker", "date", "close").rows() == [("AAPL", date(2024, 3, 5), 170)]
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ def read(*labels):
 
 
 def test_signs_are_labels():
-    assert read("+", "-", "0") == ["positive", "negative", "neutral"]
+    assert read("+", "-", "0") == read("+", "-", "neutral") == ["positive", "negative", "neutral"]
 
 
 def test_a_vendors_milder_grades_keep_their_direction():

@@ -154,8 +154,8 @@ def test_a_planted_order_between_insiders_and_news(shift, sign, verdict):
 def test_the_command_on_files(cli, tmp_path):
     market = simulate(Scenario(tradable=0.01))
     market.write(tmp_path)
-    write_table(as_trades(market.stories), tmp_path / "trades.csv")
-    news = ("--headlines", "headlines.csv", "--signal", "vendor_score")
+    write_table(as_trades(market.stories).with_columns(paid=20), tmp_path / "trades.csv")
+    news = ("--headlines", "headlines.csv", "--signal", "vendor_score", "--column", "price=paid")
     done = cli("insiders", "trades.csv", "--prices", "prices.csv", *news, "--out", "study")
     assert done.returncode == 0 and "Returns: predicts" in done.stdout
     saved = json.loads((tmp_path / "study" / "insiders.json").read_text())

@@ -1,5 +1,6 @@
 """Test whether insiders' buying and selling leads, lags or confirms returns and news."""
 
+from dataclasses import replace
 from datetime import date
 from os import PathLike
 from typing import cast
@@ -60,7 +61,9 @@ def insiders(
         trades = mark_trades(read_trades(source, reading.for_other_file(), companies))
         if trades.is_empty():
             raise InputError("Found no Form 4 transactions. Give saved Forms 4 or a table of trades.")
-        closes = None if prices is None else read_prices(prices, reading)
+        # The role `price` is the trades' own.
+        roles = {role: column for role, column in reading.columns.items() if role != "price"}
+        closes = None if prices is None else read_prices(prices, replace(reading, columns=roles))
         news = None if headlines is None else _read_news(headlines, companies, labeler, signal, reading)
     report = _study(trades, closes, news, companies, planned)
     if out is not None:

@@ -103,7 +103,7 @@ def _workbook(stream: IO[bytes], encoding: str) -> Iterator[pl.DataFrame]:
 
 
 def read_sheets(data: bytes) -> dict[str, pl.DataFrame]:
-    """The cells of each sheet that has any, as text, by the sheet's name."""
+    """The cells of each visible sheet that has any, as text, by the sheet's name."""
     import fastexcel
 
     try:
@@ -112,7 +112,7 @@ def read_sheets(data: bytes) -> dict[str, pl.DataFrame]:
                 raise ValueError(f"it unpacks to over {limits.MAX_WORKBOOK_BYTES >> 20:,} MB. Save it as CSV.")
         book = fastexcel.read_excel(data)
         sheets = [book.load_sheet(name, header_row=None, dtypes="string") for name in book.sheet_names]
-        return {sheet.name: sheet.to_polars() for sheet in sheets if sheet.height}
+        return {sheet.name: sheet.to_polars() for sheet in sheets if sheet.height and sheet.visible == "visible"}
     except (zipfile.BadZipFile, fastexcel.FastExcelError) as error:
         raise ValueError(f"this is not a readable xlsx workbook ({error}).") from None
 

@@ -14,6 +14,7 @@ from newsvane.core.tables import Source, Table, column_key, read_table
 from newsvane.core.text import clean_text
 from newsvane.core.tickers import NAME_COLUMNS, TICKER_COLUMNS, read_tickers, ticker_expr
 from newsvane.core.times import MIDNIGHT, read_dates, read_times, times_of_day, with_time_of_day
+from newsvane.core.universe import is_known
 from newsvane.core.zones import ZONE_WORDS, zone_column
 
 HEADLINE_COLUMNS = ("headline", "title", "headlines", "news headline", "article title", "news title", "text", "news")
@@ -24,7 +25,7 @@ _TIME_COLUMNS = (
     *("versioncreated", "seendate", "rpadate", "rpatime", "announcedate", "announcetime"),
 )
 _SEVERAL_TICKERS = r"""\w['"]?\s*[,;|]\s*\S"""
-_SPACED_TICKERS = r"^\$?[A-Z]{3,5}(?: \$?[A-Z]{3,5})+$"
+_SPACED_WORDS = r"^\$?[A-Z]{2,5}(?: \$?[A-Z]{2,5})+$"
 _SAMPLE_ROWS = 200
 _TIMED = r":|^\d{9}"
 
@@ -58,14 +59,20 @@ def read_pairs(table: Table, need_text: bool = True) -> pl.DataFrame:
         headline=table.text(headline),
     ).select("row", "ticker", "name", "headline")
     if ticker:
-        several = table.texts(ticker).str.contains(
-            _SEVERAL_TICKERS if name else f"{_SEVERAL_TICKERS}|{_SPACED_TICKERS}"
+        table.refuse(
+            _holds_several(table.texts(ticker)), ticker, "a row takes one ticker. Give each company its own row"
         )
-        table.refuse(several, ticker, "a row takes one ticker. Give each company its own row")
     if headline:
         too_long = rows["headline"].str.len_chars() > MAX_HEADLINE_CHARACTERS
         table.refuse(too_long, headline, f"a headline may have at most {MAX_HEADLINE_CHARACTERS:,} characters")
     return rows.with_columns(clean_text(pl.col("headline")), clean_text(pl.col("name")))
+
+
+def _holds_several(tickers: pl.Series) -> pl.Series:
+    """AAPL MSFT is two symbols, and TATA STEEL is not."""
+    spaced = tickers.filter(tickers.str.contains(_SPACED_WORDS)).unique()
+    lists = [words for words in spaced if all(map(is_known, words.replace("$", "").split()))]
+    return tickers.str.contains(_SEVERAL_TICKERS) | tickers.is_in(lists)
 
 
 def dating_columns(table: Table) -> list[str]:
@@ -73,7 +80,7 @@ def dating_columns(table: Table) -> list[str]:
     return list(filter(None, [*time_columns(table), precision_column(table), zone_column(table)]))
 
 
-def time_columns(table: Table) -> list[str]:
+def time_columns(table: Table, need_times: bool = False) -> list[str]:
     """The column that dates the rows, or a date column and a time-of-day column; empty when there is none."""
     roles = [role for role in ("published", "date", "time") if role in table.reading.columns]
     chosen = list(dict.fromkeys(filter(None, map(table.find, roles))))
@@ -89,22 +96,28 @@ def time_columns(table: Table) -> list[str]:
     found = sorted(dict.fromkeys(chosen or usual), key=lambda column: not top.texts(column).count())
     clocks = [name for name in found if times_of_day(top, name) is not None]
     dates = [name for name in found if name not in clocks] or [name for name in usual if name not in clocks]
-    dates = [name for name in dates if not _may_tell_collection(top, name, dates)]
+    if not dates:
+        return []
+    # Beside a date of publication, any other may only tell when the row was collected.
+    dates = [name for name in dates if "pub" in name.lower() or "pub" not in dates[0].lower()]
     timed = [
         name for name in dates if name in found and top.texts(name).str.replace(MIDNIGHT, "").str.contains(_TIMED).any()
     ]
-    return timed[:1] or ([dates[0], *clocks[:1]] if dates else [])
+    best = timed[:1] or [dates[0], *clocks[:1]]
+    plain = next((name for name in dates if column_key(name) == "date" and name != best[0]), None)
+    if plain is None or "pub" in best[0].lower() or not _comes_days_after(top, best[0], plain):
+        return best
+    if need_times:  # a time of collection would hide a signal, and the date of a period would fake one
+        raise InputError(
+            f"{table.origin}: {best[0]!r} is mostly days after {plain!r}. Say which tells when the news came out,"
+            " with --column published=NAME."
+        )
+    return [plain, *clocks[:1]]
 
 
-def _may_tell_collection(top: Table, column: str, dates: list[str]) -> bool:
-    """A `timestamp` beside a date of publication, or one that mostly comes days after a plain `date`."""
-    if "pub" in column.lower():
-        return False
-    plain = next((name for name in dates if column_key(name) == "date" and name != column), None)
-    if "pub" in dates[0].lower() or plain is None:
-        return "pub" in dates[0].lower()
+def _comes_days_after(top: Table, column: str, other: str) -> bool:
     try:
-        late = (read_dates(top, column) - read_dates(top, plain)) > timedelta(days=1)
+        late = (read_dates(top, column) - read_dates(top, other)) > timedelta(days=1)
     except InputError:  # the whole column may settle what its first rows leave open
         return False
     return 2 * late.sum() > late.count()
@@ -112,7 +125,7 @@ def _may_tell_collection(top: Table, column: str, dates: list[str]) -> bool:
 
 def read_published(table: Table, need_times: bool) -> pl.DataFrame | None:
     """`published` and `precision`, or None for a table without times."""
-    columns = time_columns(table)
+    columns = time_columns(table, need_times)
     if not columns and need_times:
         raise InputError(
             f"{table.origin} has no date or time column. Its columns are: {', '.join(table.frame.columns[:30])}."

@@ -52,6 +52,9 @@ def _records_in(document: Any) -> list[Any]:
     """The rows of an array, of pandas's `to_json`, of the SEC's ticker file or of a service's saved reply."""
     if isinstance(document, list):
         return document
+    names, rows = document.get("fields") or document.get("columns"), document.get("data")
+    if isinstance(names, list) and isinstance(rows, list) and all(isinstance(row, list) for row in rows):
+        return [dict(zip(map(str, names), row, strict=True)) for row in rows]
     values = list(document.values())
     if values and all(isinstance(value, dict) for value in values):
         if not usual_names_in(list(document)):

@@ -12,7 +12,7 @@ from newsvane.core.formats import FILE_COLUMN, files_in, stem_of
 from newsvane.core.reading import Reading
 from newsvane.core.schemas import PRICES, conform
 from newsvane.core.stamps import read_stamps
-from newsvane.core.tables import Source, Table, column_key, read_table, with_path_columns
+from newsvane.core.tables import Source, Table, column_key, path_columns, read_table, with_constants
 from newsvane.core.tickers import TICKER_COLUMNS, read_tickers, ticker_expr
 from newsvane.core.universe import is_known
 
@@ -54,8 +54,7 @@ def read_prices(source: Source, reading: Reading = Reading(), lone_ticker: str |
     reading = reading.for_other_file()
     path = Path(source).expanduser() if isinstance(source, str | PathLike) else None
     if path and path.is_dir():
-        tables = ((read_table(file, reading), file.relative_to(path)) for file in files_in(path))
-        frames = [_long(replace(table, frame=with_path_columns(table.frame, file))) for table, file in tables]
+        frames = [_long(_with_path(read_table(file, reading), file.relative_to(path))) for file in files_in(path)]
         origin = str(source)
     else:
         table = read_table(source, reading)
@@ -68,6 +67,13 @@ def read_prices(source: Source, reading: Reading = Reading(), lone_ticker: str |
     prices = without_copies(prices, "date", ("open", "close", "adj_close"), origin)
     _refuse_lasting_splits(prices, origin)
     return prices
+
+
+def _with_path(table: Table, file: Path) -> Table:
+    """A path may give the ticker, and the date if the file has none. In a wide table, `year=2024` would be a stock."""
+    roles = (*_OWNER_COLUMNS, FILE_COLUMN, *(() if table.find("date", *_DATE_COLUMNS) else _DATE_COLUMNS))
+    said = {name: value for name, value in path_columns(file).items() if column_key(name) in map(column_key, roles)}
+    return replace(table, frame=with_constants(table.frame, said))
 
 
 def _long(table: Table, lone_ticker: str | None = None) -> pl.DataFrame:

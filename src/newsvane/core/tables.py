@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias, Union
+from urllib.parse import unquote
 
 import polars as pl
 
@@ -154,25 +155,38 @@ def _folder_frames(folder: Path, encoding: str) -> Iterator[pl.DataFrame]:
     if not files:
         raise InputError(f"{folder} holds no .csv, .tsv, .jsonl, .parquet or .xlsx file. Subfolders are not searched.")
     spellings: dict[str, str] = {}
-    first: tuple[Path, set[str]] | None = None
+    first: tuple[Path, list[str]] | None = None
     for file in files:
         for position, frame in enumerate(read_parts(file, encoding)):
-            usual = {column_key(name) for name in frame.columns if usual_names_in([name])}
-            first = first or (file, usual)
-            if position == 0 and usual != first[1]:  # joined, each file's rows would be blank in the other's columns
+            first = first or (file, frame.columns)
+            if position == 0 and (differing := _named_otherwise(frame.columns, first[1])):
                 raise InputError(
-                    f"{file} and {first[0].name} differ in these columns: {', '.join(sorted(usual ^ first[1]))}."
+                    f"{file} and {first[0].name} differ in these columns: {', '.join(differing)}."
                     " Give every file of the folder the same header."
                 )
             known = {name: spellings.setdefault(column_key(name) or name, name) for name in frame.columns}
             frame = frame.rename({name: known[name] for name in known if known[name] not in known})
-            yield with_path_columns(frame, file.relative_to(folder))
+            yield with_constants(frame, path_columns(file.relative_to(folder)))
 
 
-def with_path_columns(frame: pl.DataFrame, file: Path) -> pl.DataFrame:
-    """Add what a path within a folder says: the file's name, and partitions such as `ticker=AAPL`."""
-    said = dict(part.split("=", 1) for part in file.parts[:-1]) | {FILE_COLUMN: stem_of(file)}
-    return frame.with_columns(pl.lit(value).alias(name) for name, value in said.items() if name not in frame.columns)
+def _named_otherwise(columns: list[str], others: list[str]) -> list[str]:
+    """Usual names that two headers seem to spell differently. Joined, each file would be blank in the other's."""
+    ours, theirs = ({column_key(name): name for name in names} for names in (columns, others))
+    if ours.keys() <= theirs.keys() or ours.keys() >= theirs.keys():
+        return []
+    return sorted(key for key in ours.keys() ^ theirs.keys() if usual_names_in([(ours | theirs)[key]]))
+
+
+def path_columns(file: Path) -> dict[str, str | None]:
+    """What a path within a folder says: partitions such as `ticker=AAPL`, and the file's name."""
+    pairs = (part.split("=", 1) for part in file.parts[:-1])
+    said = {name: None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value) for name, value in pairs}
+    return said | {FILE_COLUMN: stem_of(file)}
+
+
+def with_constants(frame: pl.DataFrame, values: dict[str, str | None]) -> pl.DataFrame:
+    """Add those of some constant columns that the frame lacks."""
+    return frame.with_columns(pl.lit(values[name], pl.String).alias(name) for name in values if name not in frame)
 
 
 def _without_blank_rows(frame: pl.DataFrame) -> pl.DataFrame:

@@ -9,7 +9,7 @@ from newsvane.core.errors import InputError
 from newsvane.core.schemas import UTC_TIME
 from newsvane.core.stamps import read_stamps
 from newsvane.core.tables import Table
-from newsvane.core.zones import PACIFIC, ZONE_WORDS, asked_zone, in_utc, named_zone, zone_column
+from newsvane.core.zones import PACIFIC, ZONE_WORDS, asked_zone, in_utc, named_zone, row_zones
 
 MIDNIGHT = r"[ T]00:00:00\S*$"
 # Excel keeps a time of day as a moment of its day zero.
@@ -85,8 +85,8 @@ def _moments(table: Table, column: str, stamps: pl.DataFrame, need_zone: bool) -
     """A stamp's own zone holds first, then that of the column's name, of the row, and of `--timezone`."""
     asked, named = asked_zone(table.reading.timezone), named_zone(table, column)
     zoneless = stamps["timed"] & stamps["zone"].is_null()
-    if named is None and (by_row := zone_column(table)):
-        stamps = stamps.with_columns(zone=table.texts(by_row).zip_with(zoneless, stamps["zone"]))
+    if named is None and (by_row := row_zones(table, zoneless, need_zone)) is not None:
+        stamps = stamps.with_columns(pl.col("zone").fill_null(by_row))
         zoneless &= stamps["zone"].is_null()
     default = named or asked
     if default is None and need_zone:

@@ -141,12 +141,9 @@ def read_universe(
 def universe_for(headlines: pl.DataFrame, source: Source | Universe | None, reading: Reading = Reading()) -> Universe:
     """The companies that headlines are judged against: the user's list, the rows' own names, else known names."""
     targets = headlines.select("ticker", "name").drop_nulls("ticker").unique().sort("ticker", "name")
+    targets = _without_symbols_as_names(targets)
     given = Universe(()) if source is None else read_universe(source, reading)
     outside = given.with_tickers(targets).filter(~pl.col("ticker").is_in(given.tickers))
-    if source is None:
-        outside = _without_symbols_as_names(outside)
-    else:  # a symbol is not a name of the row's own
-        outside = outside.with_columns(name=pl.when(~_NAME_IS_SYMBOL).then("name"))
     named = [Company(*row) for row in outside.drop_nulls("name").iter_rows()]
     _refuse_shared_names(named)
     if source is None:
@@ -163,7 +160,7 @@ def _with_header(table: Table) -> Table:
     is_list = (frame.width == 1 or frame.is_empty()) and all(map(_SYMBOL.fullmatch, frame.columns))
     has_header = table.find("ticker", *TICKER_COLUMNS) or table.find("name", *NAME_COLUMNS)
     # In capitals, with no other column, these are Symbotic and TIC Solutions.
-    if not is_list or (has_header and (has_header not in ("SYM", "TIC", "RIC") or "ticker" in table.reading.columns)):
+    if not is_list or (has_header and (has_header not in ("SYM", "TIC") or "ticker" in table.reading.columns)):
         return table
     below = table.texts(frame.columns[0]) if frame.width else ()
     return replace(table, frame=pl.DataFrame({"ticker": [*frame.columns, *below]}, {"ticker": pl.String}))
@@ -186,24 +183,17 @@ def _split(synonyms: str | None) -> tuple[str, ...]:
 
 
 def _without_symbols_as_names(rows: pl.DataFrame) -> pl.DataFrame:
-    """A `name` that repeats the `ticker` is no name: the gate would drop every headline that spells the company out.
+    """A `name` column that only repeats the tickers would make the gate drop every headline that spells a name out.
 
-    Some companies do go by their symbols, so an unknown one stands unless the whole column is symbols.
+    Anything less is the user's word: HP is a name, and also the symbol of Helmerich & Payne.
     """
     named = rows.drop_nulls("name")
-    symbols = named.filter(_NAME_IS_SYMBOL)["ticker"].to_list()
-    only_symbols = len(symbols) == named.height
-    # Names that came without tickers are their own tickers, and some of them are short.
-    if not only_symbols and named.select(_NAME_IS_TICKER.all()).item():
+    if not named.select(_NAME_IS_SYMBOL.all()).item():
         return rows
-    if not only_symbols or len(symbols) < _FEWEST_TO_TELL:
-        symbols = list(filter(is_known, symbols))
-    elif unknown := [symbol for symbol in symbols if not is_known(symbol)]:
-        raise InputError(
-            f"The names only repeat the tickers, and no company name is known for {some(unknown, 8)}."
-            " Write the companies' names in that column, or give them with --universe FILE."
-        )
-    return rows.with_columns(name=pl.when(~(_NAME_IS_SYMBOL & pl.col("ticker").is_in(symbols))).then("name"))
+    known = list(filter(is_known, named["ticker"].unique()))
+    if len(known) < max(_FEWEST_TO_TELL, named["ticker"].n_unique() / 2):
+        return rows
+    return rows.with_columns(name=pl.when(~pl.col("ticker").is_in(known)).then("name"))
 
 
 def _refuse_shared_names(companies: list[Company]) -> None:

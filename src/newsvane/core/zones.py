@@ -32,6 +32,28 @@ def zone_column(table: Table) -> str | None:
     return table.find("timezone", "tz", "tzname", "utc offset")
 
 
+def row_zones(table: Table, zoneless: pl.Series, need_zone: bool) -> pl.Series | None:
+    """What a `timezone` column says of the `zoneless` rows. Unless `need_zone`, an unknown zone counts as none."""
+    column = zone_column(table)
+    if column is None:
+        return None
+    spellings = table.texts(column).set(~zoneless, None)
+    # -300 may be minutes.
+    zones = {
+        spelling: None if re.fullmatch(r"[+-]\d{3}", spelling) else _written_zone(spelling)
+        for spelling in spellings.drop_nulls().unique()
+    }
+    unknown = spellings.is_in([spelling for spelling, zone in zones.items() if zone is None]).fill_null(False)
+    if need_zone:
+        ignore = "ignore this column with --column timezone="
+        table.refuse(unknown, column, f"this time zone is unknown. Write it as +01:00 or Europe/Paris, or {ignore}")
+        asked = asked_zone(table.reading.timezone)
+        if asked is not None and spellings.count() == zoneless.sum():  # the option would do nothing
+            other = spellings.is_in([spelling for spelling, zone in zones.items() if zone != asked])
+            table.refuse(other, column, f"--timezone says otherwise. Leave that option out, or {ignore}")
+    return spellings.set(unknown, None)
+
+
 def named_zone(table: Table, column: str) -> str | None:
     """The zone that a column's name gives, as `time_et` does."""
     # "UTC+8" names an offset, not UTC.

@@ -30,7 +30,7 @@ def read_labels(table: Table, columns: Mapping[str, str]) -> pl.DataFrame:
     for key, column in columns.items():
         labels = words[key].replace_strict(_MEANINGS, default=None)
         table.refuse(labels.is_null(), column, "a label is positive, negative, neutral, 1, -1, 0 or blank")
-        if (labels.is_in(DIRECTIONS) & ~words[key].is_in(["+", "-", "0"])).any():
+        if "+" not in words[key] and (labels.is_in(DIRECTIONS) & ~words[key].is_in(["-", "0"])).any():
             table.refuse(words[key] == "-", column, "a dash could mean negative or no label. Use a word or a blank")
         if not signed:
             table.refuse(words[key] == "0", column, "with no -1 in sight, 0 could mean neutral or negative. Use words")
