@@ -45,8 +45,11 @@ def test_a_later_adjustment_makes_no_false_return(tmp_path, services, clock, sou
 
 def test_fetches_that_share_no_day_give_no_return_across_them(project):
     project.import_("prices", file("NRVN", JUNE[:3], [100.0, 101.0, 102.0]))
-    project.import_("prices", file("NRVN", JUNE[3:5], [51.0, 51.51]))
+    apart = project.import_("prices", file("NRVN", JUNE[3:5], [51.0, 51.51]))
     assert steps(project) == [pytest.approx(0.01), None, None, pytest.approx(0.01)]
+    assert f"share no day: NRVN after {JUNE[2]}" in str(apart)
+    assert not project.import_("prices", file("NRVN", JUNE[2:4], [50.0, 51.0])).notes
+    assert None not in steps(project)
 
 
 def test_a_fetch_inside_an_older_one_joins_at_both_ends(project):

@@ -16,12 +16,15 @@ from newsvane.core.universe import Universe
 from newsvane.project.articles import by_period, store_articles
 from newsvane.project.filings import import_filings
 from newsvane.project.minute_bars import import_minute_bars
+from newsvane.project.price_history import joined_prices
 from newsvane.project.prices import store_prices
 from newsvane.project.store import Store
+from newsvane.project.tables import PRICES
 
 IMPORTED = "import"
 _KNOWN = "already stored"
 _FATES = {"known": "copies of stored rows", "undated": "no date", "unusable": "no headline or no ticker"}
+_SEAMS = "Returns are missing where stored prices share no day: {}. Import a file that holds the days on both sides."
 _OPTIONAL = {
     "publisher": ("source", "outlet", "provider", "source name"),
     "link": ("url", "article url"),
@@ -77,7 +80,11 @@ def _headlines(store: Store, universe: Universe, source: Source, reading: Readin
 def _prices(store: Store, universe: Universe, source: Source, reading: Reading) -> Imported:
     prices = read_prices(source, reading)
     added = store_prices(store, prices.partition_by("ticker"), IMPORTED).height
-    return Imported("prices", prices.height, added, {_KNOWN: prices.height - added})
+    stored = store.scan(PRICES).filter(pl.col("ticker").is_in(prices["ticker"].unique().implode()))
+    seams = joined_prices(stored).filter(pl.col("adj_close").is_null())
+    places = [f"{ticker} after {day}" for ticker, day in seams.select("ticker", "date").iter_rows()]
+    notes = [_SEAMS.format(some(places, 3))] if places else []
+    return Imported("prices", prices.height, added, {_KNOWN: prices.height - added}, notes=notes)
 
 
 def _filings(store: Store, universe: Universe, source: Source, reading: Reading) -> Imported:
