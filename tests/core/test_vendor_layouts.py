@@ -11,6 +11,7 @@ from openpyxl import Workbook
 from newsvane import InputError, Reading
 from newsvane.core.headlines import read_headlines
 from newsvane.core.prices import read_prices
+from newsvane.core.tables import read_table
 from newsvane.labelers.word_lists import read_lexicon
 
 MORNING, EVENING = datetime(2024, 3, 5, 14, 30, tzinfo=UTC), datetime(2024, 3, 5, 22, 5, tzinfo=UTC)
@@ -109,6 +110,16 @@ def test_words_for_no_ticker_are_not_tickers(saved):
 )
 def test_json_documents_that_hold_records(saved, content):
     assert news(saved(content, "news.json")) == NEWS
+
+
+def test_a_json_row_that_is_too_long_is_refused(saved):
+    with pytest.raises(InputError, match="needs 2 values"):
+        news(saved('{"columns": ["ticker", "title"], "data": [["AAPL", "One", "Two"]]}', "news.json"))
+
+
+def test_a_wide_record_keeps_the_order_of_its_fields(saved):
+    record = {f"field {number}": number for number in range(50)}
+    assert read_table(saved(json.dumps([record, {"late": 1}]), "a.json")).frame.columns == [*record, "late"]
 
 
 def test_a_lone_record_with_a_list_inside_is_one_row(saved):
@@ -219,6 +230,12 @@ def test_a_file_named_for_another_stock_is_not_the_lone_one(saved):
 def test_doubtful_prices_are_refused(saved, content, columns, message):
     with pytest.raises(InputError, match=message):
         read_prices(saved(content), Reading(columns=columns))
+
+
+def test_a_lexicon_studys_folder_stands_for_its_table(saved, tmp_path):
+    saved('{"verdict": "no edge"}', "lexicon.json")
+    saved("term,weight\nbeat,2\n", "lexicon.csv")
+    assert read_lexicon(tmp_path)[0].select("term", "weight").rows() == [("beat", 2)]
 
 
 def test_a_lexicons_row_of_totals_is_not_a_word(saved):

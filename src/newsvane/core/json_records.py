@@ -25,7 +25,13 @@ def read_json(text: IO[str], part_rows: int) -> Iterator[pl.DataFrame]:
         # Fields of mixed types, and `{}`, fit no column type.
         if frame is None or "Struct({})" in str(frame.dtypes):
             frame = pl.DataFrame([_as_text(record) for record in records], infer_schema_length=None)
-        yield frame
+        yield _in_order_of(records[0], frame) if records else frame
+
+
+def _in_order_of(record: str, frame: pl.DataFrame) -> pl.DataFrame:
+    """Polars shuffles the fields of records that have over 32, differently in each run."""
+    places = {name: place for place, name in enumerate(_as_text(record))}
+    return pl.DataFrame(sorted(frame, key=lambda column: (places.get(column.name, len(places)), column.name)))
 
 
 def _is_one_document(sample: str) -> bool:
@@ -54,6 +60,8 @@ def _records_in(document: Any) -> list[Any]:
         return document
     names, rows = document.get("fields") or document.get("columns"), document.get("data")
     if isinstance(names, list) and isinstance(rows, list) and all(isinstance(row, list) for row in rows):
+        if any(len(row) != len(names) for row in rows):
+            raise ValueError(f"every row of 'data' needs {len(names)} values, one for each column.")
         return [dict(zip(map(str, names), row, strict=True)) for row in rows]
     values = list(document.values())
     if values and all(isinstance(value, dict) for value in values):

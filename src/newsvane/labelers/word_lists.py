@@ -44,7 +44,7 @@ def read_loughran_mcdonald(path: Path) -> tuple[list[str], list[str]]:
 
 def read_lexicon(path: Path) -> tuple[pl.DataFrame, str]:
     """`term`, `weight` and `frequency` by term, and which text the lexicon reads: `headline` or `masked`."""
-    table = read_table(path)
+    table = read_table(path / "lexicon.csv" if path.is_dir() else path)  # the study's folder holds its JSON too
     term, weight = table.find("term", "word", "phrase", "token"), table.find("weight", "score")
     if not term or not weight:
         raise InputError(
