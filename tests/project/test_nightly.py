@@ -126,6 +126,7 @@ def test_a_rerouted_headline_counts_once_for_its_new_ticker(project):
         ("NRVN", None, "TSSL"),
         ("TSSL", "negative", None),
     ]
+    assert not project.mentions()["added"].any()  # all three were read, though one was re-routed before it came
 
 
 def test_an_import_accounts_for_every_row(project):

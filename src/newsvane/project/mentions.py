@@ -78,7 +78,7 @@ def labelled_mentions(
     """
     within = pl.col("published").is_between(*period) if period else pl.lit(True)
     mentions = store.scan(MENTIONS, as_of).filter(within).collect()
-    mentions = _standing(mentions if period else _with_waiting(store, mentions), universe)
+    mentions = _standing(mentions if period else _with_waiting(store, _not_added_if_matched(store, mentions)), universe)
     mentions = mark_repeats(mentions.with_row_index("row"))
     articles = store.scan(ARTICLES, as_of).filter(within).select("article_id", "publisher", "link", "summary")
     labels = store.scan(LABELS, as_of).filter(within, pl.col("labeler") == labeler[0])
@@ -95,6 +95,13 @@ def labelled_mentions(
         relevant=pl.when(passed).then("relevant").otherwise(False),
         reason=pl.coalesce("reason", pl.when(passed).then(pl.lit(NOT_LABELLED)), "gate_reason"),
     ).select(pl.exclude("repeat_of"), "repeat_of")
+
+
+def _not_added_if_matched(store: Store, mentions: pl.DataFrame) -> pl.DataFrame:
+    """An article re-routed to a company may later be collected for it too, and then counts as read."""
+    added = mentions.select(*_PAIR, "added").with_row_index().filter("added")
+    matched = store.scan(MATCHES).join(added.lazy(), on=_PAIR).select("index").collect().to_series()
+    return mentions.with_columns(mentions["added"].clone().scatter(matched, False))
 
 
 def _with_waiting(store: Store, mentions: pl.DataFrame) -> pl.DataFrame:
