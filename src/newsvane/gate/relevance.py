@@ -29,8 +29,8 @@ def run_gate(headlines: pl.DataFrame, universe: Universe) -> pl.DataFrame:
     New columns: `masked`, `passed`, `gate_reason`, `rerouted_to` and `added`; `name` is the company's.
     """
     starts = range(0, max(1, headlines.height), _SLICE_ROWS)
-    decided, added = zip(*(_decide(headlines.slice(start, _SLICE_ROWS), universe) for start in starts), strict=True)
-    return pl.concat([*decided, *added])
+    slices = [_decide(headlines.slice(start, _SLICE_ROWS), universe) for start in starts]
+    return pl.concat([decided for decided, _ in slices] + [added for _, added in slices])
 
 
 def _decide(headlines: pl.DataFrame, universe: Universe) -> tuple[pl.DataFrame, pl.DataFrame]:
