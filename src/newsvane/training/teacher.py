@@ -9,7 +9,6 @@ import torch
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 from torch.nn import functional
-from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from newsvane.core.mentions import BRAND, TARGET, names_target
 from newsvane.labelers.figures import OUTCOMES
@@ -17,12 +16,10 @@ from newsvane.labelers.runtime import softmax
 from newsvane.labelers.tasks import OUTPUTS, TASKS
 from newsvane.labelers.wording import split_words
 from newsvane.training.fitting import Schedule, Targets, fit, predict
-from newsvane.training.reaction.encoders import load_pretrained
+from newsvane.training.reaction.encoders import load_pretrained, mean_state
 
 SCHEDULE: Final = Schedule(epochs=3, rate=2.5e-5, group_tokens=384)
 _LONGEST: Final = 96
-# Not cuDNN's, which plans anew for each shape of batch.
-_ATTENTION: Final = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 # Plain names let it use what it knows of sentences about companies.
 _NAMES: Final = {TARGET: "Acme", BRAND: "AcmeBrand"}
 
@@ -32,7 +29,7 @@ class Teacher(nn.Module):
 
     def __init__(self, checkpoint: str) -> None:
         super().__init__()
-        pretrained = load_pretrained(checkpoint)
+        pretrained = load_pretrained(checkpoint, "--teacher")
         self.encoder = pretrained.encoder
         self.head = nn.Linear(self.encoder.config.hidden_size, OUTPUTS)
         self._tokenizer = Tokenizer.from_str(pretrained.tokenizer_json)
@@ -51,10 +48,9 @@ class Teacher(nn.Module):
         """Logits by row, stage (there is one) and output."""
         longest, device = max(ids.shape[1] for ids in groups), self.head.weight.device
         ids = torch.cat([functional.pad(ids, (0, longest - ids.shape[1]), value=-1) for ids in groups]).to(device)
-        real = ids >= 0
-        with torch.autocast("cuda", torch.bfloat16, enabled=device.type == "cuda"), sdpa_kernel(_ATTENTION):
-            tokens = self.encoder(input_ids=ids * real, attention_mask=real).last_hidden_state
-        logits: Tensor = self.head((tokens.float() * real[..., None]).sum(dim=1) / real.sum(dim=1, keepdim=True))
+        with torch.autocast("cuda", torch.bfloat16, enabled=device.type == "cuda"):
+            means = mean_state(self.encoder, ids.clamp(min=0), ids >= 0)
+        logits: Tensor = self.head(means)
         return logits[:, None]
 
     def _ids(self, masked: pl.Series) -> pl.Series:

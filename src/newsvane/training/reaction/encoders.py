@@ -2,15 +2,20 @@
 
 import json
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Final
 
 import torch
+from torch import Tensor
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 from transformers.initialization import no_init_weights
 
 from newsvane.core.errors import InputError
 from newsvane.labelers.huggingface.loading import load_network, loading
 from newsvane.training.reaction.passages import SECTIONS
+
+# Not cuDNN's, which plans anew for each shape of batch: on an H100 that doubled the time of a step.
+_ATTENTION: Final = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
 @dataclass(frozen=True)
@@ -26,14 +31,14 @@ class Pretrained:
         return str(self.encoder.config.to_json_string(use_diff=False))
 
 
-def load_pretrained(name: str) -> Pretrained:
-    with loading(name, "Give --encoder a Hugging Face model or a folder that holds one."):
+def load_pretrained(name: str, option: str = "--encoder") -> Pretrained:
+    with loading(name, f"Give {option} a Hugging Face model or a folder that holds one."):
         tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
         encoder, missing = load_network(AutoModel, name, attention=None)
     if needed := [key for key in missing if not key.startswith("pooler.")]:  # the pooler is never used
-        raise InputError(f"{name} has no trained weights for {needed[0]}. Give --encoder a whole checkpoint.")
+        raise InputError(f"{name} has no trained weights for {needed[0]}. Give {option} a whole checkpoint.")
     if encoder.config.is_encoder_decoder:
-        raise InputError(f"{name} has a decoder too. Give --encoder a text encoder such as BERT or ModernBERT.")
+        raise InputError(f"{name} has a decoder too. Give {option} a text encoder such as BERT or ModernBERT.")
     # Without its files a tokenizer may load all the same, and read every word as unknown.
     if len(tokenizer) < encoder.get_input_embeddings().num_embeddings / 2:
         raise InputError(f"{name} has no tokenizer that fits its encoder. Save the tokenizer in the same folder.")
@@ -50,6 +55,13 @@ def blank_encoder(description: str) -> Any:
     plain = {key: value for key, value in plain.items() if not key.endswith("_implementation")}
     with no_init_weights():
         return AutoModel.from_config(AutoConfig.for_model(**plain), trust_remote_code=False, dtype=torch.float32)
+
+
+def mean_state(encoder: Any, ids: Tensor, real: Tensor) -> Tensor:
+    """For each row, the mean of the encoder's last states over the tokens that are `real` and not padding."""
+    with sdpa_kernel(_ATTENTION):
+        states: Tensor = encoder(input_ids=ids, attention_mask=real.long()).last_hidden_state.float()
+    return states.masked_fill(~real[..., None], 0).sum(dim=1) / real.sum(dim=1, keepdim=True)
 
 
 @torch.no_grad()

@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from newsvane.returns.reactions import FEATURES, HORIZONS, TIMINGS
+from newsvane.training.reaction.encoders import mean_state
 from newsvane.training.reaction.examples import TASKS
 from newsvane.training.reaction.inputs import Batch
 
@@ -27,9 +28,7 @@ class TextReader(nn.Module):
         self.attention = nn.Sequential(nn.Linear(self.width, _HIDDEN), nn.Tanh(), nn.Linear(_HIDDEN, 1, bias=False))
 
     def forward(self, batch: Batch) -> Tensor:
-        states = self.encoder(input_ids=batch.ids, attention_mask=batch.tokens.long()).last_hidden_state.float()
-        tokens = batch.tokens[..., None]
-        means = self.norm(states.masked_fill(~tokens, 0).sum(dim=1) / tokens.sum(dim=1))
+        means = self.norm(mean_state(self.encoder, batch.ids, batch.tokens))
         passages = means.new_zeros(*batch.passages.shape, self.width).masked_scatter(batch.passages[..., None], means)
         scores = self.attention(passages).float().masked_fill(~batch.passages[..., None], -torch.inf)
         pooled: Tensor = (scores.softmax(dim=1) * passages).sum(dim=1)
