@@ -56,7 +56,7 @@ def train_impact(
 def train_builtin(
     data: str | PathLike[str], *, out: str | PathLike[str], teacher: str | Sequence[str] = (), processes: int = 1
 ) -> None:
-    """Rebuild the shipped model from the public sets, laid out in `data` as docs/model.md describes.
+    """Rebuild the built-in model from the public sets, laid out in `data` as docs/model.md describes.
 
     Each `teacher`, a Hugging Face encoder, is trained first and then labels more headlines for the model to learn.
     """

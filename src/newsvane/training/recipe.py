@@ -1,4 +1,4 @@
-"""How the shipped model is made. Its settings were chosen on the validation share of the training sets."""
+"""How the built-in model is made. Its settings were chosen on the validation share of the training sets."""
 
 import zlib
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ from newsvane.core.errors import InputError
 from newsvane.core.mentions import names_target
 from newsvane.labelers.codes import CODES
 from newsvane.labelers.model_folder import Card
-from newsvane.labelers.tasks import IMPACT, TASKS
+from newsvane.labelers.tasks import IMPACT, TASKS, Task
 from newsvane.training import corpus
 from newsvane.training.encoder import Encoder
 from newsvane.training.export import save_model
@@ -27,7 +27,7 @@ LAYERS: Final = 10  # of its 12; with this vocabulary, all that fit in 25 MB
 VOCABULARY_SIZE: Final = 14_000
 EXITS: Final = (1, 2, 3, 4, 6)
 SCHEDULES: Final = [Schedule(epochs=3, rate=1.7e-4), Schedule(epochs=1, rate=6e-5, seed=1)]
-TAUGHT_SCHEDULES: Final = [Schedule(epochs=2, rate=4e-4, group_tokens=1536)]
+TAUGHT_SCHEDULES: Final = [Schedule(epochs=5, rate=5e-4, group_tokens=4096)]
 SPLICES: Final = 300_000  # for each task
 CARD: Final = Card(
     training_data=["impact/train", "cmin", "sentfin/train", "finentity"],
@@ -48,6 +48,10 @@ class Examples:
 
     def filter(self, keep: pl.Series) -> "Examples":
         return Examples(self.masked.filter(keep), self.targets[keep.to_numpy()])
+
+    def labelled(self, task: Task) -> pl.Series:
+        """Which have a label in that task."""
+        return pl.Series(self.targets[:, task.outputs].sum(axis=1)) > 0
 
 
 @dataclass(frozen=True)
@@ -88,16 +92,15 @@ def trained_teacher(checkpoint: str, material: Material) -> Teacher:
 def taught(material: Material, teachers: Sequence[Teacher]) -> Examples:
     """The labelled headlines, the unlabelled ones and spliced ones, with the teachers' mean answer to both tasks."""
     known = material.training
-    labelled = [pl.Series(known.targets[:, task.outputs].sum(axis=1)) > 0 for task in TASKS]
     # Spliced apart, so that the few headlines with only a sentiment are not swamped.
-    new = [spliced(known.masked.filter(rows), SPLICES) for rows in (labelled[0], ~labelled[0])]
+    new = [spliced(known.masked.filter(rows), SPLICES) for rows in (known.labelled(IMPACT), ~known.labelled(IMPACT))]
     texts = pl.concat([material.unlabelled, *new]).unique(maintain_order=True).to_frame("masked")
     seen = pl.concat([known.masked, material.validation.masked]).implode()
     texts = texts.filter(names_target(pl.col("masked")) & ~pl.col("masked").is_in(seen))
     masked = pl.concat([known.masked, texts["masked"]])
     targets = np.mean([teacher.chances(masked) for teacher in teachers], axis=0)
-    for task, rows in zip(TASKS, labelled, strict=True):
-        at = rows.arg_true().to_numpy()
+    for task in TASKS:
+        at = known.labelled(task).arg_true().to_numpy()
         targets[at, task.outputs] = (targets[at, task.outputs] + known.targets[at, task.outputs]) / 2
     return Examples(masked, targets)
 
