@@ -104,3 +104,9 @@ def test_row_bootstrap_agrees_with_arch(rows):
 def test_effective_days():
     assert effective_days(np.array([5, 5, 5, 5])) == 4
     assert effective_days(np.array([17, 1, 1, 1])) == approx(400 / 292)
+
+
+def test_the_interval_of_a_correlation_ends_at_one():
+    found = CORRELATION([1, 2, 3, 4], [1, 3, 2, 4], range(4))
+    assert found.estimate + 3 * found.se > 1
+    assert (found.estimate, found.high) == (approx(0.8), 1)

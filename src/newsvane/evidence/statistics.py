@@ -1,5 +1,6 @@
 """The sign spread, correlation and mean, each written once as a function of totals. None ranks a signal."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -18,6 +19,8 @@ class Measure:
     counts: Callable[[Floats], Mask]
     terms: Callable[[Floats, Floats], Floats]
     of: Statistic
+    limit: float = math.inf
+    """The largest size that the statistic can have, and so where its interval ends."""
 
     def sums(self, signal: ArrayLike, outcome: ArrayLike, unit: ArrayLike) -> Floats:
         """Totals by day, or by any other unit. Rows with a missing signal or outcome are left out."""
@@ -27,7 +30,9 @@ class Measure:
 
     def __call__(self, signal: ArrayLike, outcome: ArrayLike, day: ArrayLike) -> Estimate:
         """The estimate with its leave-one-day-out interval."""
-        return jackknife(self.of, self.sums(signal, outcome, day))
+        found = jackknife(self.of, self.sums(signal, outcome, day))
+        low, high = np.clip([found.low, found.high], -self.limit, self.limit).tolist()
+        return replace(found, low=low, high=high)
 
     def difference(self, first: "Rows", second: "Rows") -> Estimate:
         """The first set's value less the second's. Both lose the same day in each replicate, which pairs them."""
@@ -77,9 +82,9 @@ def _has_direction(signal: Floats) -> Mask:
 
 SPREAD = Measure(_has_direction, _spread_terms, _spread_of)
 """The mean outcome where the signal is above zero less the mean where it is below."""
-CORRELATION = Measure(_every_row, _correlation_terms, _correlation_of)
+CORRELATION = Measure(_every_row, _correlation_terms, _correlation_of, limit=1)
 """Pearson's r over all rows."""
-SIGNAL_ONLY_CORRELATION = Measure(_has_direction, _correlation_terms, _correlation_of)
+SIGNAL_ONLY_CORRELATION = Measure(_has_direction, _correlation_terms, _correlation_of, limit=1)
 """Pearson's r over rows whose signal is not zero."""
 SIGNED_MEAN = Measure(
     _has_direction,
