@@ -7,7 +7,7 @@ from pytest import approx
 from newsvane.core.errors import InputError
 from newsvane.core.universe import Company, Universe
 from newsvane.returns import checks
-from newsvane.returns.daily import OTHER_STOCKS, daily_returns
+from newsvane.returns.daily import FILLED, OTHER_STOCKS, daily_returns
 from tests.support.markets import DAYS, closes
 
 
@@ -22,6 +22,24 @@ def test_a_missing_price_gives_two_missing_returns_and_weekends_give_no_rows(): 
     assert column(returns, "AAA") == [None, None, None, approx(0.1)]
     assert returns.dropped == {"no close above zero": 1, "not a trading day": 1}
     assert returns.read == returns.frame.height + 2
+
+
+@pytest.mark.parametrize("volume", [[500, 700, 700, 900, 800], [500, 700, 0, 900, 800], [None] * 5])
+def test_a_filled_gap_gives_the_returns_of_the_gap(volume):
+    filled = closes(AAA=[100, 104, 104, 110, 121]).with_columns(
+        open=pl.Series([99.0, 100, 100, 109, 110]), volume=pl.Series(volume, dtype=pl.Float64)
+    )
+    returns = daily_returns(filled)
+    assert returns.frame.equals(daily_returns(filled.remove(date=DAYS[2])).frame)
+    assert column(returns, "AAA", "open_raw")[1:3] == [approx(0.04), None]
+    assert returns.dropped == {FILLED: 1}
+
+
+def test_prices_that_a_quiet_stock_could_repeat_are_kept():
+    flat = closes(AAA=[10, 11, 11, 11, 11, 11])
+    traded = flat.with_columns(open=10.5, volume=pl.int_range(pl.len()) + 100)
+    for prices in (flat, flat.with_columns(open="close", volume=0), traded):
+        assert column(daily_returns(prices), "AAA")[2:] == [0] * 4
 
 
 def test_another_tickers_quote_is_set_aside():  # case 15
@@ -112,7 +130,7 @@ def test_prices_without_a_trading_day_are_refused():
 
 
 def test_without_opens_spy_is_not_named_as_the_benchmark_of_the_session():
-    prices = closes(AAA=[100, 102], BBB=[50, 50], SPY=[400, 404])
+    prices = closes(AAA=[100, 102], BBB=[48, 50], SPY=[400, 404])
     returns = daily_returns(prices.with_columns(open=pl.when(pl.col("ticker") != "SPY").then(pl.col("close") - 1)))
     assert (returns.benchmark, returns.open_benchmark) == ("SPY", OTHER_STOCKS)
     assert column(returns, "AAA", "open_excess")[1] == approx(1 / 101 - 1 / 49)

@@ -12,7 +12,7 @@ from newsvane.evidence.quality import PriceChecks
 from newsvane.evidence.trials import Standing
 from newsvane.reports.pages import basis_points, count, percent
 from newsvane.returns.checks import OPENS_ARE_CLOSES, OPENS_REBASED
-from newsvane.returns.daily import CLOSED, HORIZONS, MARKET_TICKER
+from newsvane.returns.daily import CLOSED, FILLED, HORIZONS, MARKET_TICKER
 
 _LOW_COVERAGE = 0.9
 _BENCHMARK_GAP = 0.05
@@ -112,6 +112,8 @@ def _price_cautions(prices: PriceChecks) -> Iterator[str]:
             f"{percent(closed / prices.read)} of price rows are not on a trading day and are left out. "
             "Check their dates, --date-order and --exchange."
         )
+    if filled := prices.dropped.get(FILLED):
+        yield f"{count(filled)} price row(s) only copy the day before, as filled gaps do, and are left out."
     if prices.opens_copy_closes:
         yield "Nearly every open equals the previous close, so “tradable” holds the overnight move and can mislead."
     if prices.set_aside:

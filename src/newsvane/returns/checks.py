@@ -18,6 +18,17 @@ _SMALLEST_VISIBLE_SPLIT = math.log(1.15)
 _FEWEST_OPENS = 30
 
 
+def carried_forward() -> pl.Expr:
+    """True where a row, in series order, copies the session before, as `ffill` leaves it, and so replays its move.
+
+    A flat bar or a bare close is never enough, since a quiet stock repeats those too.
+    """
+    quote, volume = pl.col("ticker", "fetch", "open", "close", "adj_close"), pl.col("volume")
+    no_new_trades = volume.is_null() | (volume == 0) | (volume == volume.shift())
+    copy = pl.all_horizontal(quote.eq_missing(quote.shift()), no_new_trades, pl.col("session").diff() == 1)
+    return (copy & (pl.col("open") != pl.col("close"))).fill_null(False)
+
+
 def swapped_quotes(steps: pl.DataFrame) -> pl.Series:
     """For each row, the ticker whose close it took, or null. `steps` is in series order and has `growth`."""
     into, out = pl.col("growth").log(), pl.col("growth").shift(-1).log()

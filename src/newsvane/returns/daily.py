@@ -19,6 +19,7 @@ BASES: Final[tuple[Basis, ...]] = ("raw", "excess")
 HORIZONS: Final = {"previous": -1, "same": 0, "next": 1, "second": 2, "tradable": 0}
 MARKET_TICKER = "SPY"
 CLOSED = "not a trading day"
+FILLED = "a copy of the day before"
 OTHER_STOCKS = "mean of the other stocks"
 
 
@@ -108,8 +109,9 @@ def _usable(prices: pl.DataFrame, calendar: TradingCalendar) -> tuple[pl.DataFra
         .when(pl.col("adj_close").is_null())
         .then(pl.lit("no close above zero"))
     )
-    dropped = tally(rows["fault"])
-    return rows.filter(pl.col("fault").is_null()).drop("fault").sort("ticker", "fetch", "session"), dropped
+    series = rows.filter(pl.col("fault").is_null()).sort("ticker", "fetch", "session")
+    series = series.with_columns(fault=pl.when(checks.carried_forward()).then(pl.lit(FILLED)))
+    return series.filter(pl.col("fault").is_null()).drop("fault"), tally(rows["fault"]) | tally(series["fault"])
 
 
 def _checked_steps(prices: pl.DataFrame) -> pl.DataFrame:
