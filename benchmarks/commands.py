@@ -62,6 +62,15 @@ CASES = {
         f"topics {_FILES} --out result --min-topics 5 --max-topics 5",
         f"topics({_ARGUMENTS}, out='result', min_topics=5, max_topics=5)",
     ),
+    "insiders": (
+        "insiders trades.csv --prices prices.csv --headlines headlines.csv --signal call",
+        "insiders('trades.csv', 'prices.csv', 'headlines.csv', signal='call')",
+    ),
+    "reaction-targets": (
+        f"train reaction {_FILES} --out result --targets-only --labeler {WORDS}",
+        "train_reaction('headlines.csv', prices='prices.csv', universe='universe.csv', out='result',"
+        f" targets_only=True, labeler='{WORDS}')",
+    ),
     "init": ("init --universe universe.csv", "Project.init(universe='universe.csv')"),
     "import": ("import headlines headlines.csv", "Project().import_('headlines', 'headlines.csv')"),
     "import-prices": ("import prices prices.csv", "Project().import_('prices', 'prices.csv')"),
@@ -94,6 +103,9 @@ def write_copies(cmin: Path, copies: float, folder: Path) -> None:
                     calls = {call: rng.choice([-1, 0, 0, 0, 1], part.height) for call in ("call", "other_call")}
                     part = part.with_columns(pl.col("headline") + ENDINGS[copy], **calls)
                 part.write_csv(file, include_header=copy == 0, datetime_format="%Y-%m-%d %H:%M:%S")
+    days = pl.read_csv(folder / "prices.csv").sample(fraction=0.1 * min(copies, 1), seed=0)
+    codes = rng.choice(["P", "S"], days.height)
+    days.select("ticker", filed="date", price="close", code=codes, shares=1_000).write_csv(folder / "trades.csv")
 
 
 def measure(case: str, interface: str, folder: Path, copies: float) -> dict[str, Any]:
