@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from benchmarks.harness import main, timed
-from benchmarks.peers import pipeline_rate
+from benchmarks.peers import pipeline_rate, precisions
 from benchmarks.stand_in import stand_in
 from newsvane.core.text import clean_text
 from newsvane.labelers.catalog import make_labeler
@@ -24,7 +24,7 @@ def run(shared: Path) -> dict[str, Any]:
 
     again = []
     rate = TIMED / timed(lambda: again.append(fast.label(pairs.head(TIMED))))
-    peers = {dtype: pipeline_rate(pairs["headline"][:TIMED], folder, dtype) for dtype in ("float32", "bfloat16")}
+    peers = {dtype: pipeline_rate(pairs["headline"][:TIMED], folder, dtype) for dtype in precisions()}
     return {
         "headlines_a_second": {"newsvane": round(rate), **{dtype: round(peer) for dtype, peer in peers.items()}},
         "times_the_pipeline": {dtype: round(rate / peer, 1) for dtype, peer in peers.items()},

@@ -10,7 +10,7 @@ from typing import Any
 import polars as pl
 
 from benchmarks.harness import main, run_command
-from benchmarks.peers import pipeline_rate
+from benchmarks.peers import pipeline_rate, precisions
 from newsvane.core.headlines import read_headlines
 from newsvane.core.universe import read_universe
 from newsvane.gate.relevance import run_gate
@@ -51,7 +51,8 @@ def _speed(folder: Path, scratch: Path) -> dict[str, Any]:
     rounds = [(run_command(*command), pipeline_rate(sample)) for _ in range(3)]
     best = min((usage for usage, _ in rounds), key=lambda usage: usage.seconds)
     rate = pairs.height / best.seconds
-    peers = {"float32": max(peer for _, peer in rounds), "bfloat16": pipeline_rate(sample, dtype="bfloat16")}
+    peers = {"float32": max(peer for _, peer in rounds)}
+    peers |= {dtype: pipeline_rate(sample, dtype=dtype) for dtype in precisions() if dtype not in peers}
     return {
         "headlines": pairs.height,
         "per_second": rate,

@@ -10,6 +10,13 @@ BERT_BASE = "google-bert/bert-base-uncased"  # FinBERT's architecture; the weigh
 BATCH = 32
 
 
+def precisions() -> tuple[str, ...]:
+    """Those worth timing. A processor without bfloat16 instructions emulates them, many times slower."""
+    import torch
+
+    return ("float32", "bfloat16") if torch.cpu.get_capabilities().get("avx512_bf16") else ("float32",)
+
+
 def pipeline_rate(headlines: Sequence[str], model: str | Path = BERT_BASE, dtype: str = "float32") -> float:
     """Headlines a second in length-sorted batches of 32 on every core, leaving out loading and warming up."""
     import torch

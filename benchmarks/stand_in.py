@@ -10,6 +10,7 @@ from pathlib import Path
 
 import polars as pl
 
+from benchmarks.peers import precisions
 from newsvane.core.cache import cache_folder
 
 BASE = "google-bert/bert-base-uncased"
@@ -49,7 +50,7 @@ def _fine_tune(pairs: pl.DataFrame):
     schedule = get_linear_schedule_with_warmup(optimizer, len(steps) // 10, len(steps))
     for batch in steps:
         inputs = tokenizer.pad({"input_ids": [tokens[row] for row in batch]}, return_tensors="pt")
-        with torch.autocast("cpu", dtype=torch.bfloat16):
+        with torch.autocast("cpu", dtype=torch.bfloat16, enabled="bfloat16" in precisions()):
             loss = model(**inputs, labels=targets[batch]).loss
         loss.backward()
         optimizer.step()
