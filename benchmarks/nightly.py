@@ -31,17 +31,20 @@ class Newsroom:
     def __init__(self, shared: Path) -> None:
         listed = {c.ticker: c for index in ("sp500", "sp600") for c in Universe.index(index).companies}
         self.universe = Universe(list(listed.values())[:TICKERS])
-        self._texts = pl.read_csv(shared / "data" / "cmin" / "headlines.csv.gz")["headline"].unique().sort()
+        texts = pl.read_csv(shared / "data" / "cmin" / "headlines.csv.gz")["headline"].unique().sort()
+        # Apart, or a long history would already hold the answers to tonight's headlines.
+        self._past, self._tonight = texts.gather_every(2), texts.gather_every(2, offset=1)
         self._random = np.random.default_rng(0)
 
-    def articles(self, count: int, start: datetime, end: datetime) -> pl.DataFrame:
+    def articles(self, count: int, start: datetime, end: datetime, tonight: bool = False) -> pl.DataFrame:
+        texts = self._tonight if tonight else self._past
         weights = 1 / np.arange(5, TICKERS + 5)
         rows = self.universe.frame()[self._random.choice(TICKERS, count, p=weights / weights.sum())]
         seconds = self._random.integers(int(start.timestamp()), int(end.timestamp()), count)
         token = [pl.lit(pl.Series(self._random.integers(0, 2**62, count))).cast(pl.String) for _ in range(10)]
         return rows.select(
             "ticker",
-            headline=pl.col("name") + ": " + self._texts.gather(self._random.integers(0, len(self._texts), count)),
+            headline=pl.col("name") + ": " + texts.gather(self._random.integers(0, len(texts), count)),
             published=pl.from_epoch(pl.lit(pl.Series(seconds))).dt.replace_time_zone("UTC"),
             publisher=pl.lit("Daily Ledger"),
             link=pl.concat_str(pl.lit("https://example.com/"), *token),
@@ -49,7 +52,7 @@ class Newsroom:
 
     def serve_tonight(self, services: Services) -> None:
         now = datetime.now(UTC)
-        services.add(*(Story(*row) for row in self.articles(NIGHT, now - DAY, now).iter_rows()))
+        services.add(*(Story(*row) for row in self.articles(NIGHT, now - DAY, now, tonight=True).iter_rows()))
 
 
 @dataclass
