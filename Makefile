@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 # Compiling all of torch takes minutes, so bytecode is left to be cached as it is used.
 unexport PYTHONDONTWRITEBYTECODE
@@ -16,13 +16,15 @@ test: .venv/dev-installed
 	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist loadfile
 	.ci/check-install
 
-$(BIN)/python:
+# uv unpacks torch's gigabytes several times as fast as pip.
+$(BIN)/uv:
 	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet uv
 
-.venv/base-installed: pyproject.toml | $(BIN)/python
-	$(BIN)/pip install --quiet -e .
+.venv/base-installed: pyproject.toml | $(BIN)/uv
+	$(BIN)/uv pip install --quiet --python .venv -e .
 	touch $@
 
-.venv/dev-installed: pyproject.toml | $(BIN)/python
-	$(BIN)/pip install --quiet --no-compile -e ".[dev]"
+.venv/dev-installed: pyproject.toml | $(BIN)/uv
+	$(BIN)/uv pip install --quiet --python .venv -e ".[dev]"
 	touch $@ .venv/base-installed

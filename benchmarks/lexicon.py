@@ -1,6 +1,8 @@
 """The lexicon and topic study on cmin: both recipes' results, and its speed against the paper's stack."""
 
 import json
+import subprocess
+import sys
 import tempfile
 import time
 from itertools import pairwise
@@ -81,8 +83,6 @@ def alone(shared: Path) -> dict[str, float]:
 
 def peer(shared: Path) -> dict[str, Any]:
     """scikit-learn's online LDA and gensim's c_v on the published recipe's training documents. Tokenizing is free."""
-    from gensim.corpora import Dictionary
-    from gensim.models import CoherenceModel
     from sklearn.decomposition import LatentDirichletAllocation
 
     cmin = shared / "data" / "cmin"
@@ -95,20 +95,18 @@ def peer(shared: Path) -> dict[str, Any]:
     sequence, starts = corpus.sequence(np.arange(train.start, train.stop))
     spelling = corpus.spell(np.arange(corpus.size)).to_numpy()
     texts = [spelling[sequence[start:stop]].tolist() for start, stop in pairwise(starts)]
-    dictionary, ours = Dictionary(texts), Coherence(sequence, starts)
+    ours = Coherence(sequence, starts)
     fits = {}
     for topics in PEER_TOPICS:
         began = time.perf_counter()
         model = LatentDirichletAllocation(topics, learning_method="online", random_state=42, max_iter=1).fit(counts)
         top = terms[np.argsort(-model.components_, axis=1)[:, :TOP_TERMS]]
         fitted = time.perf_counter()
-        scorer = CoherenceModel(topics=spelling[top].tolist(), texts=texts, dictionary=dictionary, coherence="c_v")
-        coherence = float(scorer.get_coherence())
+        theirs = gensim_coherence(texts, spelling[top].tolist())
         fits[topics] = {
             "pass_seconds": fitted - began,
-            "c_v_seconds": time.perf_counter() - fitted,
-            "coherence": coherence,
-            "our_c_v_less_gensim's": ours.score(top) - coherence,
+            **theirs,
+            "our_c_v_less_gensim's": ours.score(top) - theirs["coherence"],
         }
     one_pass, c_v = (mean(fit[key] for fit in fits.values()) for key in ("pass_seconds", "c_v_seconds"))
     return {
@@ -116,6 +114,12 @@ def peer(shared: Path) -> dict[str, Any]:
         "one_pass_sweep_seconds": SWEPT * (one_pass + c_v),
         "sweep_seconds": SWEPT * (PEER_PASSES * one_pass + c_v),
     }
+
+
+def gensim_coherence(texts: list[list[str]], topics: list[list[str]]) -> dict[str, float]:
+    command = [sys.executable, "-m", "uv", "run", "--quiet", "--script", Path(__file__).with_name("gensim_peer.py")]
+    given = json.dumps({"texts": texts, "topics": topics})
+    return json.loads(subprocess.check_output(command, input=given, text=True))
 
 
 def _command(shared: Path, *flags: object) -> tuple[harness.Usage, dict[str, Any]]:

@@ -1,7 +1,6 @@
 """The pieces of the text studies, against hand-computed values and other libraries."""
 
 from datetime import date, timedelta
-from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -80,18 +79,12 @@ def test_unscored_documents_are_counted_apart():
 
 
 def test_coherence_matches_gensim_on_short_and_long_documents():
-    from gensim.corpora import Dictionary
-    from gensim.models import CoherenceModel
-
-    rng = np.random.default_rng(0)
-    starts = np.cumsum([0, 110, 111, 109, 1, 400, *rng.integers(2, 160, 40)])
+    rng = np.random.RandomState(0)  # whose stream numpy never changes
+    starts = np.cumsum([0, 110, 111, 109, 1, 400, *rng.randint(2, 160, 40)])
     terms = (rng.zipf(1.2, starts[-1]) % 300).astype(np.int32)
-    texts = [list(map(str, terms[start:stop])) for start, stop in pairwise(starts)]
     topics = np.unique(terms)[:45].reshape(15, 3).T.astype(np.int64)
-    theirs = CoherenceModel(
-        topics=topics.astype(str).tolist(), texts=texts, dictionary=Dictionary(texts), coherence="c_v", processes=1
-    )
-    assert Coherence(terms, starts).score(topics) == pytest.approx(theirs.get_coherence(), abs=1e-9)
+    # gensim 4.4's value, from benchmarks/gensim_peer.py: it does not build on this Python.
+    assert Coherence(terms, starts).score(topics) == pytest.approx(0.2405071087912053, abs=1e-9)
 
 
 def test_mixtures_and_perplexity_by_hand():

@@ -107,7 +107,7 @@ def _choose(ask: Callable[[str], str], shown: str) -> str:
     try:
         while (key := ask(f"{shown}{_MENU} > ").strip().lower()) not in _CHOICES:
             shown = ""
-    except (EOFError, KeyboardInterrupt):
+    except EOFError, KeyboardInterrupt:
         return "quit"
     return _CHOICES[key]
 

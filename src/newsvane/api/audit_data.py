@@ -133,7 +133,7 @@ def _from_project(request: Request) -> Data:
     return Data(offered, market, (_input("headlines", None, headlines), _input("prices", None, prices)))
 
 
-def _stored(labelled: pl.DataFrame, name: str, project: "Project", ungated: bool | None) -> Candidates:
+def _stored(labelled: pl.DataFrame, name: str, project: Project, ungated: bool | None) -> Candidates:
     """Stored labels can be audited even when their labeler, say a user's own object, cannot be made again."""
     try:
         labeler = project.make_labeler(name)

@@ -160,7 +160,7 @@ def _maker(given: str | Labeler | None, column: str) -> Lineage | None:
         return None
     try:
         return trace_labeler(name)
-    except (InputError, OSError):
+    except InputError, OSError:
         return None
 
 

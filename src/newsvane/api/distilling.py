@@ -1,5 +1,8 @@
 """Train a local impact model from stored labels, or rebuild the built-in one."""
 
+# Some result types are imported late, and inspect.signature would fail on their names.
+from __future__ import annotations
+
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
@@ -34,7 +37,7 @@ def train_impact(
     seed: int = 0,
     project: str | PathLike[str] = ".",
     reading: Reading = Reading(),
-) -> "TrainingReport":
+) -> TrainingReport:
     """Learn a file's labels, or with no `source` a project's, and write a model that works as `labeler=out`.
 
     `labeler` says whose labels when several are stored, and `labels` names the column outright. It may hold the

@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from newsvane.api.projects import Project
 
 
-def open_project(folder: str | PathLike[str]) -> "Project":
+def open_project(folder: str | PathLike[str]) -> Project:
     from newsvane.api.projects import Project
 
     return Project(folder)

@@ -1,5 +1,8 @@
 """A project: a folder of settings, companies and stored news that grows every night."""
 
+# Some result types are imported late, and inspect.signature would fail on their names.
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, date, datetime
 from functools import partial
@@ -63,7 +66,7 @@ class Project:
         universe: Source | Universe | None = None,
         index: str | None = None,
         reading: Reading = Reading(),
-    ) -> "Project":
+    ) -> Project:
         """Make a folder a project for the companies of a universe file, an index and any further tickers."""
         named = [tickers] if isinstance(tickers, str) else list(tickers)
         create_project(Path(folder).resolve(), starting_universe(named, universe, index, reading))
@@ -138,13 +141,13 @@ class Project:
             raise InputError(f"{past} has not come yet. Give --date a past day.")
         return brief_by_publication(self.folder, self.store, latest, past)[0]
 
-    def audit(self, out: str | PathLike[str] | None = None, **options: Any) -> "Audit":
+    def audit(self, out: str | PathLike[str] | None = None, **options: Any) -> Audit:
         """Test the stored labels against the stored prices; takes the options of `newsvane.audit`."""
         from newsvane.api.auditing import audit
 
         return audit(project=self.folder, out=out, **options)
 
-    def insiders(self, **options: Any) -> "InsiderReport":
+    def insiders(self, **options: Any) -> InsiderReport:
         """Test the stored insider trades against news and returns; takes the options of `newsvane.insiders`."""
         from newsvane.api.insider_flow import insiders
 

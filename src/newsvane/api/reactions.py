@@ -55,7 +55,7 @@ class _Request:
     minute_bars: Source | None
     universe: Source | Universe | None
     reading: Reading
-    project: "str | PathLike[str]"
+    project: str | PathLike[str]
 
 
 @dataclass(frozen=True)
@@ -184,7 +184,7 @@ def _gather(
 
 
 def _from_project(
-    project: "Project", kind: str, labeler: str | Labeler | None, given: Market, exchange: str | None
+    project: Project, kind: str, labeler: str | Labeler | None, given: Market, exchange: str | None
 ) -> _Material:
     market = Market(
         prices=project.prices() if given.prices is None else given.prices,

@@ -149,7 +149,7 @@ def _read(
     headlines: Source | None,
     prices: Source | None,
     universe: Source | Universe | None,
-    home: "Project | None",
+    home: Project | None,
     exchange: str,
     reading: Reading,
     need_names: bool,
@@ -173,7 +173,7 @@ def _read(
         return _Data(rows, quotes, Universe(()), exchange)
 
 
-def _labelers(names: Sequence[str | Labeler], word_lists: Folder | None, home: "Project | None") -> list[Labeler]:
+def _labelers(names: Sequence[str | Labeler], word_lists: Folder | None, home: Project | None) -> list[Labeler]:
     make: Callable[[str | Labeler], Labeler] = make_labeler if home is None else home.make_labeler
     if word_lists is not None:
         names = [*(name for name in names if name != "loughran-mcdonald"), LoughranMcDonaldLabeler(Path(word_lists))]

@@ -15,7 +15,7 @@ def finish(failures: object) -> NoReturn:
     raise typer.Exit(1 if failures else 0)
 
 
-def deliver(rows: "pl.DataFrame", out: Path | None) -> None:
+def deliver(rows: pl.DataFrame, out: Path | None) -> None:
     """Write the rows to `out`, or as CSV to standard output."""
     from newsvane.core.export import as_csv, write_table
 

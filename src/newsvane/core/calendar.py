@@ -27,7 +27,7 @@ class TradingCalendar:
     sessions: pl.DataFrame
 
     @staticmethod
-    def covering(first: date, last: date, exchange: str = DEFAULT_EXCHANGE) -> "TradingCalendar":
+    def covering(first: date, last: date, exchange: str = DEFAULT_EXCHANGE) -> TradingCalendar:
         """The calendar from at least 60 days before `first` to at least 60 days after `last`."""
         return _load(exchange, (first - _MARGIN).year, (last + _MARGIN).year)
 

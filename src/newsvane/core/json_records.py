@@ -75,7 +75,7 @@ def _records_in(document: Any) -> list[Any]:
 def _as_text(line: str) -> dict[str, str | None]:
     try:
         fields = json.loads(line).items()
-    except (ValueError, AttributeError, RecursionError):
+    except ValueError, AttributeError, RecursionError:
         raise ValueError(
             f"each record must be one JSON object, and {line.strip()[:60]!r} is not. Save it as JSON Lines."
         ) from None

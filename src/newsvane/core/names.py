@@ -1,7 +1,5 @@
 """The names that headlines use for a company, derived from its registered name."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from functools import cache

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias, Union
+from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 import polars as pl
@@ -20,7 +20,7 @@ from newsvane.core.reading import Reading
 if TYPE_CHECKING:
     import pandas
 
-Source: TypeAlias = Union[str, PathLike[str], pl.DataFrame, "pandas.DataFrame", "Table"]
+type Source = str | PathLike[str] | pl.DataFrame | pandas.DataFrame | Table
 
 
 def column_key(name: str) -> str:
@@ -38,7 +38,7 @@ class Table:
     first_row: int = 0
     """Position of the first row in the whole input, when this is a part of it."""
 
-    def parts(self, rows: int) -> Iterator["Table"]:
+    def parts(self, rows: int) -> Iterator[Table]:
         """The table in slices that know their place. There is always at least one."""
         for start in range(0, max(self.frame.height, 1), rows):
             yield replace(self, frame=self.frame.slice(start, rows), first_row=self.first_row + start)

@@ -82,7 +82,7 @@ class Universe:
         return rows.with_columns(pl.col("ticker").replace(found))
 
     @classmethod
-    def known(cls, tickers: Iterable[str]) -> "Universe":
+    def known(cls, tickers: Iterable[str]) -> Universe:
         """Look up names offline. A symbol alone never says which company is meant, so an unknown one is an error."""
         wanted = pl.DataFrame({"ticker": list(tickers)}, schema={"ticker": pl.String})
         symbols = wanted.select(ticker_expr(pl.col("ticker")).drop_nulls().unique(maintain_order=True))["ticker"]
@@ -94,7 +94,7 @@ class Universe:
         return cls(_listed()[symbol] for symbol in symbols)
 
     @classmethod
-    def index(cls, name: str) -> "Universe":
+    def index(cls, name: str) -> Universe:
         """Today's members of an index, as pytickersymbols lists them."""
         key = re.sub(r"\W", "", name.lower())
         if key not in INDEXES:

@@ -55,7 +55,8 @@ class Cell:
         """
         inside = np.where(signal > 0, self.if_positive, np.where(signal < 0, self.if_negative, False))
         if self.one_signed:
-            return np.where(inside, 1.0, -1.0) * (1 if self.if_positive.any() else -1)
+            signs: Floats = np.where(inside, 1.0, -1.0) * (1 if self.if_positive.any() else -1)
+            return signs
         return np.where(inside | (self.if_positive & self.if_negative), signal, np.nan)
 
 
@@ -133,7 +134,8 @@ def _fifths(table: Floats, line: Ints, column: Ints) -> Ints:
     positions = np.maximum(known[:, None] * np.arange(1, 5) // 5 - 1, 0)
     edges = np.take_along_axis(np.sort(table, axis=1), positions, axis=1)
     values = table[line, column]
-    return np.where(np.isfinite(values) & (known[line] >= 5), (values[:, None] > edges[line]).sum(axis=1), -1)
+    fifths: Ints = np.where(np.isfinite(values) & (known[line] >= 5), (values[:, None] > edges[line]).sum(axis=1), -1)
+    return fifths
 
 
 def _sectors(signal: Signal, panel: Panel) -> Iterator[Cell]:

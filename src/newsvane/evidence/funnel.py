@@ -29,7 +29,7 @@ class Candidates:
     fingerprint: str | None = None
     cutoff: date | None = None
     training_data: tuple[str, ...] = ()
-    ungated: "UngatedRows | str" = "this signal was given, and never passed through the gate"
+    ungated: UngatedRows | str = "this signal was given, and never passed through the gate"
 
 
 @dataclass(frozen=True)

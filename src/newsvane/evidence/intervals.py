@@ -7,7 +7,7 @@ those totals, so the same function gives the estimate, every replicate and every
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,7 @@ from scipy.special import stdtr, stdtrit
 
 from newsvane.core.arrays import Floats, Ints
 
-Statistic: TypeAlias = Callable[[Floats], Floats]
+type Statistic = Callable[[Floats], Floats]
 
 DRAWS = 1000
 _ROUNDING = 1e-12

@@ -75,5 +75,5 @@ def _parsed(line: str, previous: str) -> Entry | None:
         if digest != _digest(body, previous):
             return None
         return Entry(body.pop("kind"), datetime.fromisoformat(body.pop("registered")), body, digest)
-    except (ValueError, TypeError, KeyError):
+    except ValueError, TypeError, KeyError:
         return None

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Final, TypeAlias
+from typing import Any, Final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,7 @@ from newsvane.core.arrays import Floats, Mask
 from newsvane.evidence.intervals import Estimate, from_replicates
 from newsvane.evidence.statistics import mean
 
-RankStatistic: TypeAlias = Callable[[Floats, Floats], float]
+type RankStatistic = Callable[[Floats, Floats], float]
 """A function of the hits and the misses at each distinct score, highest score first."""
 
 _BINS: Final = 10
@@ -38,7 +38,7 @@ class Ranking:
     replicates: Floats
 
     @staticmethod
-    def of(statistic: RankStatistic, scores: Floats, outcomes: Mask, days: NDArray[Any]) -> "Ranking":
+    def of(statistic: RankStatistic, scores: Floats, outcomes: Mask, days: NDArray[Any]) -> Ranking:
         levels, level = np.unique(-scores, return_inverse=True)
         counts = np.zeros((2, len(levels)))
         kind = (~outcomes).astype(np.int64)
@@ -51,7 +51,7 @@ class Ranking:
             np.add.at(counts, (kind[rows], level[rows]), 1)
         return Ranking(statistic(*counts), np.array(replicates))
 
-    def __sub__(self, other: "Ranking") -> "Ranking":
+    def __sub__(self, other: Ranking) -> Ranking:
         """The paired difference of two scores of the same rows."""
         return Ranking(self.value - other.value, self.replicates - other.replicates)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from itertools import pairwise
-from typing import Final, TypeAlias
+from typing import Final
 
 import numpy as np
 
@@ -15,7 +15,7 @@ ACROSS_TICKERS: Final = "across tickers within a day"
 ACROSS_DATES: Final = "across dates within a ticker"
 SHUFFLES: Final = (ACROSS_TICKERS, ACROSS_DATES)
 
-Subsets: TypeAlias = Callable[[Ints], tuple[Floats, Mask, Mask]]
+type Subsets = Callable[[Ints], tuple[Floats, Mask, Mask]]
 """For some rows, with one column per subset: the outcomes, and which rows count when positive and when negative."""
 
 _BLOCK_ROWS = 512

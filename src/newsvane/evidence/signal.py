@@ -64,13 +64,13 @@ class Signal:
     _panels: dict[str, Panel] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @staticmethod
-    def of(name: str, located: pl.DataFrame, market: Market, labels: bool = True, centred: bool = False) -> "Signal":
+    def of(name: str, located: pl.DataFrame, market: Market, labels: bool = True, centred: bool = False) -> Signal:
         """Keep the located rows that have a return at some horizon, in an order that does not depend on the input's."""
         rows = conform(located.filter(has_return(located, market)), _OPTIONAL)
         return Signal(name, rows.sort("line", "column", "value"), market, labels, centred)
 
     @staticmethod
-    def from_news(name: str, news: pl.DataFrame, returns: DailyReturns, labels: bool = True) -> "Signal":
+    def from_news(name: str, news: pl.DataFrame, returns: DailyReturns, labels: bool = True) -> Signal:
         """The signal of rows with `ticker`, `published`, `precision` and `value`, in a market of its own."""
         market = Market.around(news, returns)
         return Signal.of(name, market.locate(news), market, labels)

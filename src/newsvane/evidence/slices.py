@@ -76,7 +76,7 @@ class _Rows:
         weight = np.where(above, 1 / above.sum(), -1 / (~above).sum())
         return np.stack([np.bincount(self.day, weight * (r - r.mean()), days) for r in self.outcomes])
 
-    def without(self, column: int) -> "_Rows":
+    def without(self, column: int) -> _Rows:
         kept = self.column != column
         return _Rows(self.signal[kept], self.outcomes[:, kept], self.day[kept], self.column[kept])
 
@@ -160,7 +160,8 @@ def _thresholds(shares: list[Floats], rng: np.random.Generator) -> Floats:
     by_kind = np.stack(shares, axis=-1)
     by_kind = by_kind[:, by_kind.any(axis=(0, 2))]
     flips = rng.choice([-1.0, 1.0], (DRAWS, by_kind.shape[1]))  # one sign per day, shared by all cells
-    return np.quantile(np.abs(flips @ by_kind).max(axis=2), 0.95, axis=1, method="higher")
+    bars: Floats = np.quantile(np.abs(flips @ by_kind).max(axis=2), 0.95, axis=1, method="higher")
+    return bars
 
 
 def _miss(t: Floats, thresholds: Floats) -> str | None:

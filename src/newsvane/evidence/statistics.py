@@ -34,7 +34,7 @@ class Measure:
         low, high = np.clip([found.low, found.high], -self.limit, self.limit).tolist()
         return replace(found, low=low, high=high)
 
-    def difference(self, first: "Rows", second: "Rows") -> Estimate:
+    def difference(self, first: Rows, second: Rows) -> Estimate:
         """The first set's value less the second's. Both lose the same day in each replicate, which pairs them."""
         sets = [(np.asarray(x, np.float64), np.asarray(y, np.float64), np.asarray(d)) for x, y, d in (first, second)]
         kept = [np.isfinite(x) & np.isfinite(y) & self.counts(x) for x, y, _ in sets]
@@ -69,7 +69,8 @@ def _correlation_of(totals: Floats) -> Floats:
     n, x, y, xx, yy, xy = np.moveaxis(totals, -1, 0)
     spread_x, spread_y = xx - x * x / n, yy - y * y / n
     varies = (spread_x > 1e-12 * xx) & (spread_y > 1e-12 * yy)
-    return np.where(varies, (xy - x * y / n) / np.sqrt(spread_x * spread_y), np.nan)
+    r: Floats = np.where(varies, (xy - x * y / n) / np.sqrt(spread_x * spread_y), np.nan)
+    return r
 
 
 def _every_row(signal: Floats) -> Mask:

@@ -147,5 +147,5 @@ def _margin_in_deviations(days: Ints) -> Floats:
 
 def _days_needed(values: Floats) -> int | None:
     ahead = np.arange(1, _LONGEST_WAIT)
-    enough = _margin_in_deviations(len(values) + ahead) * max(values.std(), 1e-12) < abs(values.mean())
+    enough = _margin_in_deviations(len(values) + ahead) * max(float(values.std()), 1e-12) < abs(values.mean())
     return int(ahead[enough][0]) if enough.any() else None

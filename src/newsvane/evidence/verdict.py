@@ -113,7 +113,7 @@ def demeaned(signal: Signal, sample: Sample, horizon: str) -> Floats:
 def largest_contributor(signal: Floats, outcome: Floats, column: Ints) -> int:
     """The ticker that adds most to the spread, in the spread's own direction."""
     above, below = signal > 0, signal < 0
-    weight = above / max(above.sum(), 1) - below / max(below.sum(), 1)
+    weight = above / max(int(above.sum()), 1) - below / max(int(below.sum()), 1)
     shares = np.bincount(column, weight * (outcome - outcome[above | below].mean()))
     return int(np.argmax(shares * np.sign(shares.sum())))
 

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
-from typing import Protocol, TypeAlias, TypeVar, runtime_checkable
+from typing import Protocol, runtime_checkable
 
 import polars as pl
 
@@ -41,11 +41,10 @@ class Labeler(Protocol):
         ...
 
 
-Labelers: TypeAlias = str | Labeler | Sequence[str | Labeler]
-_Choice = TypeVar("_Choice", str, Labeler)
+type Labelers = str | Labeler | Sequence[str | Labeler]
 
 
-def listed(given: str | _Choice | Sequence[str | _Choice]) -> tuple[str | _Choice, ...]:
+def listed[Choice: (str, Labeler)](given: str | Choice | Sequence[str | Choice]) -> tuple[str | Choice, ...]:
     """One name or labeler, or several, as a tuple."""
     return (given,) if isinstance(given, str | Labeler) else tuple(given)
 

@@ -39,7 +39,7 @@ class Words:
         starts = np.flatnonzero(self.joined)
         return self.ids[starts].astype(np.int64) * len(self.vocabulary) + self.ids[starts + 1]
 
-    def without(self, unwanted: Mask) -> "Words":
+    def without(self, unwanted: Mask) -> Words:
         """Leave out these positions; no phrase reaches across the gaps."""
         joined = self.joined.copy()
         joined[:-1] &= ~unwanted[1:]

@@ -38,7 +38,7 @@ class Audit(Findings):
     version: str = __version__
 
     @staticmethod
-    def of(findings: Findings, inputs: tuple[Input, ...], command: str) -> "Audit":
+    def of(findings: Findings, inputs: tuple[Input, ...], command: str) -> Audit:
         can, cannot = audit_conclusions.conclusions(findings)
         cautions = tuple(audit_words.cautions(findings))
         return Audit(

@@ -65,7 +65,7 @@ def lexicon_summary(results: LexiconResults) -> str:
         [
             f"{results.verdict.capitalize()}. {finding(results)}",
             "",
-            *("  ".join(map(str.ljust, row, widths)).rstrip() for row in table),
+            *("  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in table),
             "",
             f"{results.rows.used:,} of {results.rows.read:,} headlines used, on {results.rows.ticker_days:,}"
             f" ticker-days. {results.entries.height:,} entries;"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from newsvane.core.arrays import Floats
+from newsvane.core.arrays import Floats, Mask
 from newsvane.core.calendar import GRACE, TradingCalendar
 from newsvane.core.universe import Universe
 from newsvane.returns.daily import Basis, DailyReturns, issuers
@@ -28,7 +28,7 @@ class Market:
     """The value columns of `DailyReturns.frame`."""
 
     @staticmethod
-    def around(news: pl.DataFrame, returns: DailyReturns, universe: Universe | None = None) -> "Market":
+    def around(news: pl.DataFrame, returns: DailyReturns, universe: Universe | None = None) -> Market:
         """Lay out the tickers and dates that rows with `ticker` and `published` can reach."""
         sessions = returns.calendar.sessions["day"]
         priced = returns.frame["session"].to_numpy()
@@ -97,7 +97,7 @@ def trailing_mean(table: Floats, days: int = LOOKBACK) -> Floats:
     return totals / np.where(2 * counts >= days, counts, np.nan)
 
 
-def _trailing_sum(table: Floats, days: int) -> Floats:
+def _trailing_sum(table: Floats | Mask, days: int) -> Floats:
     running = np.zeros((len(table) + days, table.shape[1]))
     np.cumsum(table[:-1], axis=0, out=running[days + 1 :])
     return running[days:] - running[:-days]

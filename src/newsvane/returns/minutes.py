@@ -29,7 +29,8 @@ class TradingClock:
 
     def session(self, times: pl.Series) -> Ints:
         """The first session that closes after each time."""
-        return np.searchsorted(self.closes, times.dt.epoch("us").to_numpy(), side="right")
+        sessions: Ints = np.searchsorted(self.closes, times.dt.epoch("us").to_numpy(), side="right")
+        return sessions
 
     def minutes_open(self, times: pl.Series) -> Floats:
         """How long that session has been open at each time; negative before its open."""

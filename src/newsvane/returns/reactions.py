@@ -104,7 +104,8 @@ class Reactions:
 
     def _before(self, horizon: str) -> Floats:
         if horizon != ONE_DAY:
-            return self._start - self._level(self._position - self._minutes[horizon])
+            move: Floats = self._start - self._level(self._position - self._minutes[horizon])
+            return move
         previous_close = self._clock.starts[self._session]
         since_close = self._start - self._level(previous_close)
         under_way = (self._minute > previous_close) & np.isfinite(since_close)
@@ -143,4 +144,5 @@ class Reactions:
         origin = self._assets * self._clock.span()
         begun = np.sort(origin + self._minute)
         ended = np.sort(origin + np.floor(self._clock.position(self._events["latest"])).astype(np.int64))
-        return np.searchsorted(begun, origin + window.end) - np.searchsorted(ended, origin + window.start)
+        overlapping: Ints = np.searchsorted(begun, origin + window.end) - np.searchsorted(ended, origin + window.start)
+        return overlapping

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
-from typing import Any, TypeVar
+from typing import Any
 from zoneinfo import ZoneInfo
 
 import polars as pl
@@ -18,8 +18,6 @@ ALPACA = Service("alpaca", "https://data.alpaca.markets", pace=3)
 _NEW_YORK = ZoneInfo("America/New_York")
 _EMBARGO = timedelta(minutes=16)  # the free plan refuses consolidated bars from the last 15 minutes
 _MOST_PAGES = 2000
-
-Row = TypeVar("Row")
 
 
 def alpaca_client(network: Network | None = None) -> Client:
@@ -75,7 +73,7 @@ def alpaca_bars(
     return _pages(client, "/v2/stocks/bars", {**query, **period}, bars_of)
 
 
-def _pages(client: Client, path: str, query: Mapping[str, Any], rows_of: Callable[[Any], list[Row]]) -> list[Row]:
+def _pages[Row](client: Client, path: str, query: Mapping[str, Any], rows_of: Callable[[Any], list[Row]]) -> list[Row]:
     def parse(body: bytes) -> tuple[list[Row], str]:
         page = json.loads(body)
         return rows_of(page), str(page.get("next_page_token") or "")

@@ -90,7 +90,7 @@ def _publisher_link(link: str | None) -> str | None:
     """Ids from before mid-2024 hold the publisher's address, after its length; later ones are opaque."""
     try:
         record = base64.urlsafe_b64decode((link or "").partition("/rss/articles/")[2].partition("?")[0] + "===")
-    except (binascii.Error, ValueError):
+    except binascii.Error, ValueError:
         return link
     found = re.match(rb'\x08\x13".{1,2}?(https?://[!-~]+)', record, re.DOTALL)
     return found[1].decode() if found else link

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from functools import cache
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 from urllib.parse import urlsplit
 
 import httpx
@@ -27,8 +27,6 @@ _RETRIED = (429, 500, 502, 503, 504)
 _ABOUT_ONE_ITEM = (400, 404, 410, 422)  # these say nothing about the service's willingness to answer
 _BASE_ADDRESS = re.compile(r"https?://(?:[^\s/?#\[\]]+|\[[\da-f:]+\](?::\d+)?)(?:/[^\s?#]*)?", re.IGNORECASE)
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _trusted_certificates = cache(httpx.create_ssl_context)  # loading them takes longer than a request
 
@@ -115,7 +113,7 @@ class Client:
         """The body of a successful reply, at most `limit` bytes once unpacked. Raises FetchError otherwise."""
         return self.read(bytes, path, params, limit)
 
-    def read(
+    def read[Result](
         self,
         parse: Callable[[bytes], Result],
         path: str,
@@ -127,7 +125,7 @@ class Client:
             body = self._download(self.service.address(path), params, limit)
             try:
                 result = parse(body)
-            except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError):
+            except ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError:
                 raise FetchError("the reply was not in the service's format") from None
         except FetchError as error:
             self._count_failure(error)
@@ -193,7 +191,9 @@ class Client:
 
 
 @contextmanager
-def fetching(fetch: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Iterator[Result | FetchError]]:
+def fetching[Item, Result](
+    fetch: Callable[[Item], Result], items: Iterable[Item]
+) -> Iterator[Iterator[Result | FetchError]]:
     """Start fetching every item on a few threads; yields the results in order, a FetchError for each failure."""
 
     def attempt(item: Item) -> Result | FetchError:
@@ -223,7 +223,7 @@ def _retry_after(reply: httpx.Response) -> float:
         return (
             float(asked) if asked[:1].isdigit() else (parsedate_to_datetime(asked) - datetime.now(UTC)).total_seconds()
         )
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         return _BACKOFF
 
 

@@ -51,7 +51,7 @@ def chart_minutes(chart: Mapping[str, Any], ticker: str) -> pl.DataFrame:
         fields = {name: pl.Series(quotes[name], dtype=pl.Float64) for name in _FIELDS}
         bars = pl.DataFrame({"start": pl.Series(chart["timestamp"], dtype=pl.Int64), **fields})
         bars = bars.filter(pl.col("start") % 60 == 0, pl.col("start") + 60 <= (latest or datetime.now().timestamp()))
-    except (LookupError, TypeError, ValueError, OverflowError, pl.exceptions.PolarsError):
+    except LookupError, TypeError, ValueError, OverflowError, pl.exceptions.PolarsError:
         raise FetchError("the reply was not in the service's format") from None
     return conform(bars.with_columns(ticker=pl.lit(ticker), start=pl.col("start") * 1_000_000), MINUTE_BARS)
 

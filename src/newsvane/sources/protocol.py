@@ -23,7 +23,7 @@ class Window:
     end: datetime
 
     @staticmethod
-    def of_days(first: date, last: date) -> "Window":
+    def of_days(first: date, last: date) -> Window:
         """Whole UTC days, both included."""
         return Window(midnight(first), midnight(last + DAY))
 
@@ -46,7 +46,7 @@ class Article:
     precision: Precision = "exact"
 
     @staticmethod
-    def from_fields(item: Mapping[str, Any], published: datetime | None, precision: Precision = "exact") -> "Article":
+    def from_fields(item: Mapping[str, Any], published: datetime | None, precision: Precision = "exact") -> Article:
         """From a JSON item with `headline`, `source`, `url` and `summary`, as Finnhub and Alpaca both give."""
         # A summary cut in the middle of an emoji is not valid Unicode.
         text = {field: str(value).encode(errors="replace").decode() for field, value in item.items() if value}.get
@@ -62,7 +62,7 @@ class Haul:
     """True when the service may hold more for the window than it would give."""
 
     @staticmethod
-    def combining(hauls: Iterable["Haul"], seen: Sequence[Article] = ()) -> "Haul":
+    def combining(hauls: Iterable[Haul], seen: Sequence[Article] = ()) -> Haul:
         """The distinct articles of narrower requests that replace one which was cut off after `seen`."""
         hauls = list(hauls)
         articles = dict.fromkeys([*seen, *(article for haul in hauls for article in haul.articles)])
@@ -98,7 +98,7 @@ def read_stamp(text: str) -> tuple[datetime | None, Precision]:
     for parse in (datetime.fromisoformat, parsedate_to_datetime):
         try:
             moment = parse(text.replace(" -0000", " +0000"))
-        except (ValueError, OverflowError):
+        except ValueError, OverflowError:
             continue
         if 1970 < moment.year < 3000:  # a feed writes a missing date as the epoch
             return (moment.astimezone(UTC), "exact") if moment.tzinfo else (midnight(moment.date()), "date")

@@ -33,7 +33,7 @@ class YahooPrices:
             return pl.DataFrame(schema=PRICES)
         try:
             bars = daily_bars(chart, ticker)
-        except (LookupError, TypeError, ValueError, OverflowError, OSError):
+        except LookupError, TypeError, ValueError, OverflowError, OSError:
             raise FetchError("the reply was not in the service's format") from None
         # Earlier bars are on the same basis and so worth keeping; a later one may be unfinished.
         return bars.filter(pl.col("date") <= last)

@@ -123,7 +123,8 @@ def _shocks(days: int, tickers: int, scale: float, rng: np.random.Generator) -> 
     market = 0.007 * rng.standard_t(4, (days, 1))
     sector = 0.005 * rng.standard_t(4, (days, len(SECTORS)))[:, np.arange(tickers) % len(SECTORS)]
     own = 0.01 * rng.lognormal(0, 0.3, tickers) * rng.standard_t(4, (days, tickers))
-    return 0.5 * np.tanh(2 * scale * np.hstack([market + sector + own, market]))  # bounded, so prices stay positive
+    bounded: Floats = 0.5 * np.tanh(2 * scale * np.hstack([market + sector + own, market]))  # so prices stay positive
+    return bounded
 
 
 def _plant(scenario: Scenario, stories: pl.DataFrame, sessions: pl.DataFrame, gap: Floats, session: Floats) -> None:

@@ -59,7 +59,8 @@ def predict(network: nn.Module, ids: pl.Series) -> Logits:
     network.eval()
     batches = list(equal_length_batches(ids, 32_768 if next(network.parameters()).is_cuda else 1024))
     logits = torch.cat([network([torch.tensor(group)]) for _, group in batches]).numpy(force=True)
-    return logits[np.concatenate([rows for rows, _ in batches]).argsort()]
+    in_order: NDArray[np.float32] = logits[np.concatenate([rows for rows, _ in batches]).argsort()]
+    return in_order
 
 
 @torch.no_grad()

@@ -46,7 +46,7 @@ class Examples:
     masked: pl.Series
     targets: Targets
 
-    def filter(self, keep: pl.Series) -> "Examples":
+    def filter(self, keep: pl.Series) -> Examples:
         return Examples(self.masked.filter(keep), self.targets[keep.to_numpy()])
 
     def labelled(self, task: Task) -> pl.Series:

@@ -64,7 +64,7 @@ def read_reply(text: str, count: int, labels: Sequence[str]) -> list[Answer]:
     try:
         reply = json.loads(text)
         items = [item for item in reply["answers"] if isinstance(item, dict) and type(item.get("id")) is int]
-    except (ValueError, TypeError, KeyError, RecursionError):
+    except ValueError, TypeError, KeyError, RecursionError:
         return [Answer(None, "unreadable reply" if text.strip() else "empty reply")] * count
     if count > 1 and reply.get("addressed") is True:
         return [Answer(None, "shared a request with a headline that gives instructions")] * count

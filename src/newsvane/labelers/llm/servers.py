@@ -106,7 +106,7 @@ class _Server(ABC):
         where = self.address.netloc.decode()
         try:
             return self._exchange(client, request)
-        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.UnsupportedProtocol):
+        except httpx.ConnectError, httpx.ConnectTimeout, httpx.UnsupportedProtocol:
             raise Halt(f"no server answers at {where}. Start it, or set its address with the option url=.") from None
         except httpx.HTTPStatusError as error:
             status, failure = error.response.status_code, str(error)
@@ -115,7 +115,7 @@ class _Server(ABC):
             return Reply(request.keys, failure=failure, served=status in (400, 413))
         except httpx.HTTPError as error:
             return Reply(request.keys, failure=f"no reply from {where} ({type(error).__name__})", served=False)
-        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        except ValueError, LookupError, TypeError, AttributeError, RecursionError:
             return Reply(request.keys, failure=f"the reply of {where} is not a chat reply", served=False)
 
     def _post(self, client: httpx.Client, path: str, message: str, **body: Any) -> Any:

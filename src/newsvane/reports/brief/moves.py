@@ -27,7 +27,7 @@ class Moves:
     last_day: date | None
 
     @staticmethod
-    def of(prices: pl.DataFrame, universe: Universe, exchange: str) -> "Moves":
+    def of(prices: pl.DataFrame, universe: Universe, exchange: str) -> Moves:
         try:
             returns = daily_returns(prices, universe, exchange)
         except InputError:  # no usable price: the brief says so, and the news still goes out

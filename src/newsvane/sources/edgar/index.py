@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
-from typing import Literal, TypeVar
+from typing import Literal
 
 import polars as pl
 from pydantic import BaseModel, Field, RootModel, ValidationError
@@ -12,8 +12,6 @@ from newsvane.core.tickers import ticker_expr
 from newsvane.sources.edgar.records import is_common_stock
 from newsvane.sources.edgar.rows import FOUND, time_filings
 from newsvane.sources.edgar.submission import ACCESSION
-
-Model = TypeVar("Model", bound=BaseModel)
 
 
 class _Columns(BaseModel):
@@ -80,7 +78,7 @@ def parse_tickers(content: bytes) -> dict[str, int]:
     return dict(zip(tickers.to_series(), (listing.cik_str for listing in listings), strict=True))
 
 
-def _validate(model: type[Model], content: bytes) -> Model:
+def _validate[Model: BaseModel](model: type[Model], content: bytes) -> Model:
     try:
         return model.model_validate_json(content)
     except ValidationError as error:

@@ -25,7 +25,7 @@ class Corpus:
     """The two words of each phrase, as `Words.pairs` numbers them."""
 
     @staticmethod
-    def gather(words: Words, document_of_text: Ids) -> "Corpus":
+    def gather(words: Words, document_of_text: Ids) -> Corpus:
         """Group texts, which must be in document order; those whose document is NONE are left out."""
         pairs = pl.Series(words.pairs())
         distinct = pairs.unique().sort()

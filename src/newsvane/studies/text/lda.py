@@ -91,5 +91,5 @@ def load_model(path: Path) -> TopicModel | None:
     try:
         with np.load(path, allow_pickle=False) as saved:
             return TopicModel(saved["terms"], saved["prior"])
-    except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
+    except OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile:
         return None

@@ -68,7 +68,8 @@ class Lexicon:
 def shrunk_weights(ones: Floats, days: Ints, base_rate: float, settings: Settings) -> Floats:
     """4·S·(p − b) with p = (ones + K·b) / (days + K), not yet clipped; 0 for a term on too few days."""
     rate = (ones + settings.shrinkage * base_rate) / (days + settings.shrinkage)
-    return np.where(days >= settings.min_days, MAX_WEIGHT * settings.scale * (rate - base_rate), 0.0)
+    weights: Floats = np.where(days >= settings.min_days, MAX_WEIGHT * settings.scale * (rate - base_rate), 0.0)
+    return weights
 
 
 def learn_lexicon(corpus: Corpus, label: Mask, tuning: Tuning, phrases: bool = True) -> Lexicon:

@@ -29,7 +29,7 @@ class ProperNames:
     """Words that are nearly never in lower case."""
 
     @staticmethod
-    def find(words: Words, universe: Universe) -> "ProperNames":
+    def find(words: Words, universe: Universe) -> ProperNames:
         capitalised = frozenset(words.vocabulary.filter(words.in_lower_case < _MAX_LOWER_CASE))
         names = _names(universe) | _well_known()
         return ProperNames(frozenset(name for name in names if len(name) > 1 or name[0] in capitalised), capitalised)

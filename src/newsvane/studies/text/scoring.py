@@ -126,7 +126,7 @@ def _edge_within_tickers(called: Mask, label: Mask, ticker: Ints, day: Ints) -> 
     # A ticker has one document a day, so leaving a day out lowers its expected right calls by this much.
     lost = expected - (calls - called) * (ones - label) / np.maximum(size - 1, 1)
     hits = (called & label).astype(np.float64)
-    totals = np.array([(hits - expected / size).sum(), called.sum()])
+    totals: Floats = np.array([(hits - expected / size).sum(), called.sum()])
     replicates = evaluate(_precision, totals - day_sums(day, np.stack([hits - lost, called])))
     return from_replicates(float(evaluate(_precision, totals)), replicates, len(replicates))
 

@@ -44,7 +44,7 @@ class Inputs:
     codes: Ints
 
     @staticmethod
-    def of(rows: pl.DataFrame, texts: Sequence[Passages], assets: Sequence[str], categories: Sequence[str]) -> "Inputs":
+    def of(rows: pl.DataFrame, texts: Sequence[Passages], assets: Sequence[str], categories: Sequence[str]) -> Inputs:
         """Assets and categories are numbered from 1 in the order given; any other is 0."""
         known = {"ticker": assets, "category": categories, "timing": TIMINGS}
         codes = rows.select(

@@ -62,7 +62,7 @@ class ReactionModel:
         save_weights(self.network, folder / MODEL_FILE, {"reaction": self.card.model_dump_json()})
 
     @staticmethod
-    def load(folder: Path) -> "ReactionModel":
+    def load(folder: Path) -> ReactionModel:
         card = read_card(folder)
         with _model_file(folder) as path:
             context = ContextReader(len(card.assets), len(card.categories))
@@ -95,7 +95,7 @@ def _model_file(folder: Path) -> Iterator[Path]:
         raise InputError(f"{folder} holds no reaction model. {advice}")
     try:
         yield path
-    except (SafetensorError, KeyError, ValueError, TypeError, RuntimeError):
+    except SafetensorError, KeyError, ValueError, TypeError, RuntimeError:
         raise InputError(f"{path} is damaged, or is not a reaction model. {advice}") from None
 
 

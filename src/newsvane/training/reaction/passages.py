@@ -1,6 +1,6 @@
 """Events as token ids: a prefix that names the company, time and title, paired with each passage of the content."""
 
-from typing import Final, TypeAlias
+from typing import Final
 
 import numpy as np
 import polars as pl
@@ -9,7 +9,7 @@ from tokenizers import Tokenizer
 
 SECTIONS: Final = {"[TARGET]": "target", "[TIME]": "time", "[TITLE]": "title", "[CONTENT]": "content"}
 
-Passages: TypeAlias = list[NDArray[np.int32]]
+type Passages = list[NDArray[np.int32]]
 
 _CHUNK: Final = 2048
 # Far above the usual four or five. It spares tokenising the rest of a long report.

@@ -27,7 +27,7 @@ class Period:
     last: date | None
 
     @staticmethod
-    def of(rows: pl.DataFrame) -> "Period":
+    def of(rows: pl.DataFrame) -> Period:
         return Period(rows.height, *rows.select(first=pl.col("day").min(), last=pl.col("day").max()).row(0))
 
 

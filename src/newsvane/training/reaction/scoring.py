@@ -15,14 +15,14 @@ if TYPE_CHECKING:
     from newsvane.training.reaction.model import ReactionModel
 
 
-def load_model(folder: Path) -> "ReactionModel":
+def load_model(folder: Path) -> ReactionModel:
     require_extra("train", "A reaction model")
     from newsvane.training.reaction.model import ReactionModel
 
     return ReactionModel.load(folder)
 
 
-def forecast(model: "ReactionModel", events: Events, market: Market, whole_day: bool = True) -> pl.DataFrame:
+def forecast(model: ReactionModel, events: Events, market: Market, whole_day: bool = True) -> pl.DataFrame:
     """`day`, `market_known`, `in_sample` and the model's outputs for each row that the events came from.
 
     With `whole_day`, a headline's one-day forecast also reads the earlier catalysts of its ticker-day, as in training.
