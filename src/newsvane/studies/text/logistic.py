@@ -27,5 +27,5 @@ def fit_logistic(corpus: Corpus, label: Mask, tuning: Tuning) -> tuple[Floats, f
 
 def _probability(present: sparse.csr_array, label: Mask, fitted: Period, strength: float) -> Floats:
     with threadpool_limits(1):  # on vectors this short, BLAS threads only wait for each other
-        model = LogisticRegression(C=strength, max_iter=500).fit(present[fitted.rows], label[fitted.rows])
+        model = LogisticRegression(alpha=1 / strength, max_iter=500).fit(present[fitted.rows], label[fitted.rows])
     return np.asarray(model.predict_proba(present)[:, 1]).round(12)
