@@ -71,6 +71,14 @@ CASES = {
         "train_reaction('headlines.csv', prices='prices.csv', universe='universe.csv', out='result',"
         f" targets_only=True, labeler='{WORDS}')",
     ),
+    # These read no headlines, so size does not matter to them.
+    "demo": ("demo --out demo", "demo('demo')"),
+    "leakage": ("leakage", "leakage()"),
+    "trial-start": (
+        "trial start call other_call --ledger trials.jsonl",
+        "start_trial('call', 'other_call', ledger='trials.jsonl')",
+    ),
+    "claim-list": ("claim list --ledger trials.jsonl", "list_claims(ledger='trials.jsonl')"),
     "init": ("init --universe universe.csv", "Project.init(universe='universe.csv')"),
     "import": ("import headlines headlines.csv", "Project().import_('headlines', 'headlines.csv')"),
     "import-prices": ("import prices prices.csv", "Project().import_('prices', 'prices.csv')"),
